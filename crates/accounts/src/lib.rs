@@ -1,0 +1,1 @@
+//! Keys, limits, the ledger and stored payloads. It never knows fetching.

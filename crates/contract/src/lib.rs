@@ -1,0 +1,1 @@
+//! What callers send and receive: arguments, replies, errors and schemas. No I/O.

@@ -1,0 +1,1 @@
+//! Bytes to text, main content, Markdown and PDF. It never knows the network.
