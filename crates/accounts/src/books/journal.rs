@@ -1,0 +1,189 @@
+//! Ended calls as statements: the ledger's entries, usage by day and the list of recent calls.
+
+use std::{collections::HashMap, sync::Arc};
+
+use bytes::Bytes;
+use uuid::Uuid;
+
+use crate::{
+    AccountId, Identity, Outcome, Prices, Service, clock,
+    meter::{CallId, Charge, Meter, Tally},
+    store::{Statement, sql},
+};
+
+/// Each account's list of recent calls is a ring of this many rows.
+pub(crate) const RECENT_CALLS: u64 = 200;
+/// While the store is down, statistics wait in memory for this many calls. Later ones are not counted.
+const MAX_WAITING: usize = 100_000;
+
+pub(super) type Meters = HashMap<AccountId, Meter>;
+
+pub(crate) struct Call {
+    pub identity: Arc<Identity>,
+    pub service: Service,
+    pub request_id: Uuid,
+    pub target: String,
+    pub started: i64,
+}
+
+pub(crate) struct Ending {
+    pub account: AccountId,
+    pub id: CallId,
+    /// Absent if the caller left before it heard that it was admitted.
+    pub call: Option<Call>,
+    pub outcome: Outcome,
+}
+
+impl Ending {
+    pub(super) fn settle(self, meters: &mut Meters, prices: &Prices, now: i64) -> Option<Record> {
+        let delivered = match self.outcome {
+            Outcome::Delivered(operation) => Some(operation),
+            Outcome::Empty | Outcome::Failed(_) => None,
+        };
+        let charge =
+            meters.get_mut(&self.account).and_then(|meter| meter.settle(self.id, delivered, prices, now));
+        Some(Record { account: self.account, call: self.call?, outcome: self.outcome, charge, ended: now })
+    }
+}
+
+pub(super) struct Record {
+    pub account: AccountId,
+    call: Call,
+    outcome: Outcome,
+    pub charge: Option<Charge>,
+    ended: i64,
+}
+
+/// One line of the ledger.
+#[derive(Clone)]
+pub(super) struct Entry {
+    pub account: AccountId,
+    pub charge: Charge,
+    request_id: Uuid,
+}
+
+impl Record {
+    pub fn entry(&self) -> Option<Entry> {
+        Some(Entry { account: self.account, charge: self.charge?, request_id: self.call.request_id })
+    }
+
+    /// The charge could not be stored, so the call failed after all.
+    pub fn void(&mut self) -> Option<Charge> {
+        let charge = self.charge.take()?;
+        self.outcome = Outcome::STORE_FAILED;
+        Some(charge)
+    }
+
+    fn credits(&self) -> u64 {
+        self.charge.map_or(0, |charge| charge.credits)
+    }
+
+    fn free_call(&self) -> bool {
+        self.charge.is_some_and(|charge| charge.free_call.is_some())
+    }
+}
+
+impl Entry {
+    /// `kind` is `charge` or `refund`.
+    pub fn append(&self, kind: &'static str, now: i64) -> Statement {
+        sql!(
+            "INSERT INTO ledger (account_id, at, kind, operation, credits, free_calls, request_id)
+             VALUES ($1, $2, $3, $4, $5, $6, $7)",
+            self.account,
+            now,
+            kind,
+            self.charge.operation.name(),
+            self.charge.credits,
+            self.charge.free_call.is_some(),
+            self.request_id,
+        )
+    }
+}
+
+pub(super) fn keep(waiting: &mut Vec<Record>, records: impl IntoIterator<Item = Record>) {
+    waiting.extend(records);
+    waiting.truncate(MAX_WAITING);
+}
+
+pub(super) fn save_tally(account: AccountId, tally: Tally, windows: Option<Bytes>) -> Statement {
+    sql!(
+        "UPDATE accounts SET day = $2, calls_today = $3, month = $4, free_used = $5, spent = $6,
+                             recorded = $7, windows = $8
+         WHERE id = $1",
+        account,
+        tally.day,
+        tally.calls_today,
+        tally.month,
+        tally.free_used,
+        tally.spent,
+        tally.recorded,
+        windows,
+    )
+}
+
+/// Gives each record its place in its account's list of recent calls. A record that a later one of the
+/// same group would overwrite gets none.
+pub(super) fn number(records: &[Record], meters: &mut Meters) -> Vec<Option<u64>> {
+    let mut numbers = vec![None; records.len()];
+    for (record, number) in records.iter().zip(&mut numbers) {
+        let tally = &mut meters.entry(record.account).or_default().tally;
+        tally.recorded += 1;
+        *number = Some(tally.recorded);
+    }
+    for (record, number) in records.iter().zip(&mut numbers) {
+        *number = number.filter(|number| number + RECENT_CALLS > meters[&record.account].tally.recorded);
+    }
+    numbers
+}
+
+pub(super) fn statistics(records: &[Record], numbers: &[Option<u64>], out: &mut Vec<Statement>) {
+    let mut usage = HashMap::<_, (u64, u64, u64)>::new();
+    for (record, number) in records.iter().zip(numbers) {
+        let call = &record.call;
+        let key = (record.account, clock::day(record.ended), call.service, record.outcome.code());
+        let (calls, credits, free_calls) = usage.entry(key).or_default();
+        *calls += 1;
+        *credits += record.credits();
+        *free_calls += u64::from(record.free_call());
+        out.extend(number.map(|number| recent_call(record, number)));
+    }
+    out.extend(usage.into_iter().map(|((account, day, service, code), (calls, credits, free_calls))| {
+        sql!(
+            "INSERT INTO usage (account_id, day, service, code, calls, credits, free_calls)
+             VALUES ($1, $2, $3, $4, $5, $6, $7)
+             ON CONFLICT (account_id, day, service, code) DO UPDATE
+             SET calls = usage.calls + $5, credits = usage.credits + $6, free_calls = usage.free_calls + $7",
+            account,
+            day,
+            service.name(),
+            code,
+            calls,
+            credits,
+            free_calls,
+        )
+    }));
+}
+
+fn recent_call(record: &Record, number: u64) -> Statement {
+    let call = &record.call;
+    sql!(
+        "INSERT INTO recent_calls (account_id, slot, number, at, duration_ms, request_id, credential, service,
+                                   target, code, credits, free_call)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
+         ON CONFLICT (account_id, slot) DO UPDATE
+         SET number = $3, at = $4, duration_ms = $5, request_id = $6, credential = $7, service = $8,
+             target = $9, code = $10, credits = $11, free_call = $12",
+        record.account,
+        number % RECENT_CALLS,
+        number,
+        call.started,
+        (record.ended - call.started).max(0),
+        call.request_id,
+        call.identity.credential().to_owned(),
+        call.service.name(),
+        call.target.clone(),
+        record.outcome.code(),
+        record.credits(),
+        record.free_call(),
+    )
+}

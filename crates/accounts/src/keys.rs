@@ -1,0 +1,211 @@
+//! API keys. The store keeps only their hashes.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use rand::distr::{Alphanumeric, SampleString};
+use serde::{Serialize, Serializer};
+
+use crate::{
+    AccountId, Accounts, Error, OWNER, Page,
+    account::{checked_amount, checked_text},
+    identity::{Bearer, hash},
+    store::{Row, Store, Transaction, sql},
+};
+
+const PREFIX: &str = "pk_live_";
+/// Keys that one account may ever have had, so that a managing key cannot fill the disk.
+const MAX_KEYS: u64 = 1_000_000;
+
+/// Letters and digits from a cryptographic generator, each worth almost six bits.
+pub(crate) fn random_text(length: usize) -> String {
+    Alphanumeric.sample_string(&mut rand::rng(), length)
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct NewKey {
+    /// A note for people, such as where the key is used.
+    pub label: String,
+    /// Whether the key may sign in to the dashboard.
+    pub managing: bool,
+    /// Calls in any 60 seconds for this key, within the account's limit. 0 means no limit of its own.
+    pub rpm: u64,
+}
+
+/// A key as it is listed.
+#[derive(Clone, Debug, Serialize)]
+pub struct Key {
+    pub id: String,
+    pub account: String,
+    /// The secret's last four characters.
+    pub ending: String,
+    pub label: String,
+    pub managing: bool,
+    pub rpm: u64,
+    #[serde(serialize_with = "crate::reports::as_text")]
+    pub created_at: Timestamp,
+    #[serde(serialize_with = "optional_time")]
+    pub revoked_at: Option<Timestamp>,
+}
+
+fn optional_time<S: Serializer>(time: &Option<Timestamp>, serializer: S) -> Result<S::Ok, S::Error> {
+    time.map(|time| time.to_string()).serialize(serializer)
+}
+
+/// A new key. Its secret cannot be had again.
+#[derive(Clone)]
+pub struct IssuedKey {
+    pub id: String,
+    pub secret: String,
+}
+
+impl fmt::Debug for IssuedKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("IssuedKey").field("id", &self.id).finish_non_exhaustive()
+    }
+}
+
+/// The secrets of the owner's first two keys.
+#[derive(Clone)]
+pub struct OwnerKeys {
+    pub agent: String,
+    pub managing: String,
+}
+
+impl Accounts {
+    /// Makes the owner's keys on the first start. Of nodes that start together, one gets them.
+    pub async fn ensure_owner(&self) -> Result<Option<OwnerKeys>, Error> {
+        let owner = self.account_id(OWNER).await?;
+        let mut transaction = self.store().begin().await?;
+        let claim = sql!("UPDATE meta SET owner_has_keys = 1 WHERE owner_has_keys = 0");
+        let mut keys = None;
+        if transaction.query(claim).await?.changed == 1 {
+            let key = |label: &str, managing| NewKey { label: label.to_owned(), managing, rpm: 0 };
+            keys = Some(OwnerKeys {
+                agent: self.issue(&mut transaction, owner, key("first agent key", false)).await?.secret,
+                managing: self.issue(&mut transaction, owner, key("first managing key", true)).await?.secret,
+            });
+        }
+        transaction.commit().await?;
+        Ok(keys)
+    }
+
+    pub async fn create_key(&self, account: AccountId, key: NewKey) -> Result<IssuedKey, Error> {
+        let label = checked_text("a label", &key.label)?;
+        checked_amount("rpm", key.rpm)?;
+        let mut transaction = self.store().begin().await?;
+        let issued = self.issue(&mut transaction, account, NewKey { label, ..key }).await?;
+        transaction.commit().await?;
+        Ok(issued)
+    }
+
+    async fn issue(
+        &self,
+        transaction: &mut Transaction,
+        account: AccountId,
+        key: NewKey,
+    ) -> Result<IssuedKey, Error> {
+        // Locks the account, so that two new keys cannot take one number.
+        if transaction.query(sql!("UPDATE accounts SET name = name WHERE id = $1", account)).await?.changed
+            == 0
+        {
+            return Err(Error::NoSuchAccount(account.to_string()));
+        }
+        let count = sql!("SELECT COALESCE(MAX(number), 0) FROM keys WHERE account_id = $1", account);
+        let count: u64 = transaction.query(count).await?.one(Row::read)?;
+        if count >= MAX_KEYS {
+            return Err(Error::Invalid(format!("an account can have {MAX_KEYS} keys at most")));
+        }
+        let id = format!("key_{}", random_text(12).to_ascii_lowercase());
+        let secret = format!("{PREFIX}{}", random_text(40));
+        let insert = sql!(
+            "INSERT INTO keys (id, account_id, number, hash, ending, label, managing, rpm, created_at)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+            id.clone(),
+            account,
+            count + 1,
+            hash(&secret),
+            secret[secret.len() - 4..].to_owned(),
+            key.label,
+            key.managing,
+            key.rpm,
+            self.clock().millis(),
+        );
+        transaction.query(insert).await?;
+        Ok(IssuedKey { id, secret })
+    }
+
+    /// The keys of one account or of all, newest first within each, revoked ones included.
+    pub async fn keys(&self, account: Option<AccountId>, page: Page) -> Result<Vec<Key>, Error> {
+        let (first, last) = scope(account);
+        let listing = sql!(
+            "SELECT keys.id, name, ending, label, managing, keys.rpm, created_at, revoked_at
+             FROM keys JOIN accounts ON accounts.id = account_id
+             WHERE account_id BETWEEN $1 AND $2 ORDER BY account_id DESC, number DESC LIMIT $3 OFFSET $4",
+            first,
+            last,
+            page.limit,
+            page.offset,
+        );
+        self.store().patient().query(listing).await?.all(|row| {
+            Ok(Key {
+                id: row.read()?,
+                account: row.read()?,
+                ending: row.read()?,
+                label: row.read()?,
+                managing: row.read()?,
+                rpm: row.read()?,
+                created_at: row.read()?,
+                revoked_at: row.read()?,
+            })
+        })
+    }
+
+    /// Revokes a key, named by its id or its secret, and gives its id. With `account`, no other account's
+    /// key is found. Revoking twice is harmless.
+    pub async fn revoke_key(&self, account: Option<AccountId>, key: &str) -> Result<String, Error> {
+        let (first, last) = scope(account);
+        let revocation = sql!(
+            "UPDATE keys SET revoked_at = COALESCE(revoked_at, $5)
+             WHERE (id = $1 OR hash = $2) AND account_id BETWEEN $3 AND $4 RETURNING id",
+            key.trim().to_ascii_lowercase(),
+            hash(key.trim()),
+            first,
+            last,
+            self.clock().millis(),
+        );
+        let mut transaction = self.store().begin().await?;
+        let id = transaction.query(revocation).await?.first(Row::read)?.ok_or(Error::NoSuchKey)?;
+        self.revise(transaction, Vec::new()).await?;
+        Ok(id)
+    }
+}
+
+/// The range of account ids that holds just this account, or all.
+fn scope(account: Option<AccountId>) -> (i64, i64) {
+    account.map_or((0, i64::MAX), |id| (id.0, id.0))
+}
+
+macro_rules! bearer_where {
+    ($condition:literal) => {
+        concat!("SELECT account_id, id, managing, rpm FROM keys WHERE revoked_at IS NULL AND ", $condition)
+    };
+}
+
+pub(crate) async fn bearer_by_hash(store: &Store, hash: [u8; 32]) -> Result<Option<Bearer>, Error> {
+    store.query(sql!(bearer_where!("hash = $1"), hash)).await?.first(read_bearer)
+}
+
+pub(crate) async fn bearer_by_id(store: &Store, id: &str) -> Result<Option<Bearer>, Error> {
+    store.query(sql!(bearer_where!("id = $1"), id.to_owned())).await?.first(read_bearer)
+}
+
+fn read_bearer(row: &mut Row) -> Result<Bearer, Error> {
+    Ok(Bearer {
+        account: row.read()?,
+        credential: row.read()?,
+        managing: row.read()?,
+        rpm: row.read()?,
+        expires_at: None,
+    })
+}

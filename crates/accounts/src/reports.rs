@@ -1,0 +1,129 @@
+//! What an account has done.
+
+use std::fmt::Display;
+
+use jiff::{Timestamp, civil::Date};
+use serde::{Serialize, Serializer};
+use uuid::Uuid;
+
+use crate::{AccountId, Accounts, Error, books::RECENT_CALLS, clock, store::sql};
+
+/// A part of a listing.
+#[derive(Clone, Copy, Debug)]
+pub struct Page {
+    pub offset: u64,
+    pub limit: u64,
+}
+
+impl Page {
+    pub const ALL: Self = Self { offset: 0, limit: u64::MAX };
+}
+
+/// The admitted calls of one UTC day and tool that ended the same way.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Usage {
+    #[serde(serialize_with = "as_text")]
+    pub day: Date,
+    pub service: String,
+    /// `ok`, `empty`, `cancelled` or an error code.
+    pub code: String,
+    pub calls: u64,
+    pub credits: u64,
+    pub free_calls: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct RecentCall {
+    #[serde(serialize_with = "as_text")]
+    pub at: Timestamp,
+    pub duration_ms: u64,
+    pub request_id: Uuid,
+    /// The id of the key or connected app.
+    pub credential: String,
+    pub service: String,
+    /// Scheme, host and path. Empty for reading on with a cursor.
+    pub target: String,
+    /// `ok`, `empty`, `cancelled` or an error code.
+    pub code: String,
+    pub credits: u64,
+    pub free_call: bool,
+}
+
+/// An account's totals, added up from the ledger's entries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Audit {
+    pub granted: u64,
+    pub spent: u64,
+    /// Calls paid for, by credits or a free call, and not refunded.
+    pub charges: u64,
+}
+
+pub(crate) fn as_text<S: Serializer>(value: &impl Display, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(value)
+}
+
+impl Accounts {
+    /// The last `days` UTC days, today included, oldest first.
+    pub async fn usage(&self, account: AccountId, days: u32) -> Result<Vec<Usage>, Error> {
+        self.flush().await;
+        let usage = sql!(
+            "SELECT day, service, code, calls, credits, free_calls FROM usage
+             WHERE account_id = $1 AND day > $2 ORDER BY day, service, code",
+            account,
+            clock::day(self.clock().millis()) - i64::from(days),
+        );
+        self.store().query(usage).await?.all(|row| {
+            Ok(Usage {
+                day: clock::date(row.read()?),
+                service: row.read()?,
+                code: row.read()?,
+                calls: row.read()?,
+                credits: row.read()?,
+                free_calls: row.read()?,
+            })
+        })
+    }
+
+    /// The latest calls to end, newest first. The store keeps 200 for each account.
+    pub async fn recent_calls(&self, account: AccountId, limit: u64) -> Result<Vec<RecentCall>, Error> {
+        self.flush().await;
+        let calls = sql!(
+            "SELECT at, duration_ms, request_id, credential, service, target, code, credits, free_call
+             FROM recent_calls WHERE account_id = $1 ORDER BY number DESC LIMIT $2",
+            account,
+            limit.min(RECENT_CALLS),
+        );
+        self.store().query(calls).await?.all(|row| {
+            Ok(RecentCall {
+                at: row.read()?,
+                duration_ms: row.read()?,
+                request_id: row.read()?,
+                credential: row.read()?,
+                service: row.read()?,
+                target: row.read()?,
+                code: row.read()?,
+                credits: row.read()?,
+                free_call: row.read()?,
+            })
+        })
+    }
+
+    /// Reads the whole ledger, so it is slow on a large one.
+    pub async fn audit(&self, account: AccountId) -> Result<Audit, Error> {
+        let sums = sql!(
+            "SELECT CAST(COALESCE(SUM(CASE kind WHEN 'grant' THEN credits END), 0) AS BIGINT),
+                    CAST(COALESCE(SUM(CASE kind WHEN 'charge' THEN credits WHEN 'refund' THEN -credits END), 0) AS BIGINT),
+                    CAST(COALESCE(SUM(CASE kind WHEN 'charge' THEN 1 WHEN 'refund' THEN -1 END), 0) AS BIGINT)
+             FROM ledger WHERE account_id = $1",
+            account
+        );
+        let rows = self.store().patient().query(sums).await?;
+        rows.one(|row| Ok(Audit { granted: row.read()?, spent: row.read()?, charges: row.read()? }))
+    }
+
+    async fn flush(&self) {
+        if let Some(books) = &self.0.books {
+            books.flush().await;
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! PostgreSQL: a small pool, with the statements of one step sent together.
+
+use std::{pin::pin, time::Duration};
+
+use bytes::{Bytes, BytesMut};
+use deadpool_postgres::{Manager, Object, Pool, PoolError};
+use futures_util::{TryStreamExt, future::maybe_done, poll};
+use tokio_postgres::{
+    Config, NoTls,
+    types::{FromSql, IsNull, ToSql, Type, to_sql_checked},
+};
+
+use super::{Durability, PROMPT, Row, Rows, Statement, Value, sql};
+use crate::Error;
+
+const MAX_CONNECTIONS: usize = 8;
+
+type BoxError = Box<dyn std::error::Error + Send + Sync>;
+
+pub(super) struct Postgres(Pool);
+
+impl Postgres {
+    pub fn open(url: &str) -> Result<Self, Error> {
+        let mut config: Config = url.trim().parse().map_err(|_| {
+            Error::Invalid(
+                "the database URL is not of the form postgres://user:password@host:port/database".into(),
+            )
+        })?;
+        if config.get_application_name().is_none() {
+            config.application_name("fetchgate");
+        }
+        let pool = Pool::builder(Manager::new(config, NoTls)).max_size(MAX_CONNECTIONS).build();
+        Ok(Self(pool.map_err(|error| Error::Store(error.to_string()))?))
+    }
+
+    pub async fn query(&self, statement: Statement, patience: Duration) -> Result<Rows, Error> {
+        let mut lease = self.lease().await?;
+        lease.unfinished = true;
+        let mut results = within(patience, lease.pipeline(&[statement])).await?;
+        lease.unfinished = false;
+        Ok(results.pop().unwrap_or_default())
+    }
+
+    pub async fn begin(&self, patience: Duration) -> Result<Transaction, Error> {
+        Ok(Transaction { lease: self.lease().await?, patience })
+    }
+
+    async fn lease(&self) -> Result<Lease, Error> {
+        let connection = within(PROMPT, async { Ok(self.0.get().await?) }).await?;
+        Ok(Lease { connection: Some(connection), unfinished: false })
+    }
+}
+
+async fn within<T>(patience: Duration, work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+    let late = |_| Error::Store(format!("PostgreSQL did not answer within {} s", patience.as_secs()));
+    tokio::time::timeout(patience, work).await.map_err(late)?
+}
+
+/// A connection left with work unfinished is closed, which rolls that work back.
+struct Lease {
+    connection: Option<Object>,
+    unfinished: bool,
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        if self.unfinished {
+            drop(self.connection.take().map(Object::take));
+        }
+    }
+}
+
+impl Lease {
+    fn connection(&self) -> &Object {
+        self.connection.as_ref().expect("a lease keeps its connection until it is dropped")
+    }
+
+    async fn pipeline(&self, statements: &[Statement]) -> Result<Vec<Rows>, Error> {
+        let connection = self.connection();
+        let mut prepared = Vec::with_capacity(statements.len());
+        for statement in statements {
+            prepared.push(connection.prepare_cached(&statement.text).await?);
+        }
+        let mut sent = Vec::with_capacity(statements.len());
+        for (statement, prepared) in statements.iter().zip(&prepared) {
+            let mut answer = Box::pin(maybe_done(async move {
+                let mut stream = pin!(connection.query_raw(prepared, &statement.params).await?);
+                let mut rows = Vec::new();
+                while let Some(row) = stream.try_next().await? {
+                    rows.push(Row::new(
+                        (0..row.len()).map(|column| row.try_get(column)).collect::<Result<_, _>>()?,
+                    ));
+                }
+                Ok::<_, Error>(Rows { rows, changed: stream.rows_affected().unwrap_or(0) })
+            }));
+            // The first poll sends the statement. If that fails, no COMMIT may follow it.
+            let _ = poll!(&mut answer);
+            let failed = matches!(answer.as_mut().output_mut(), Some(Err(_)));
+            sent.push(answer);
+            if failed {
+                break;
+            }
+        }
+        let mut results = Vec::with_capacity(sent.len());
+        for mut answer in sent {
+            answer.as_mut().await;
+            results.extend(answer.as_mut().take_output().transpose()?);
+        }
+        Ok(results)
+    }
+}
+
+pub(crate) struct Transaction {
+    lease: Lease,
+    patience: Duration,
+}
+
+impl Transaction {
+    pub(super) async fn send(
+        &mut self,
+        mut statements: Vec<Statement>,
+        commit: Option<Durability>,
+    ) -> Result<Vec<Rows>, Error> {
+        let wanted = statements.len();
+        if !self.lease.unfinished {
+            // The timeout frees the row locks of a node that freezes in mid-transaction.
+            let timeout = "SET LOCAL idle_in_transaction_session_timeout = '5s'";
+            statements.splice(..0, [sql!("BEGIN ISOLATION LEVEL READ COMMITTED"), sql!(timeout)]);
+        }
+        let opening = statements.len() - wanted;
+        if commit == Some(Durability::Soon) {
+            statements.push(sql!("SET LOCAL synchronous_commit = off"));
+        }
+        statements.extend(commit.map(|_| sql!("COMMIT")));
+        self.lease.unfinished = true;
+        let results = within(self.patience, self.lease.pipeline(&statements)).await?;
+        self.lease.unfinished = commit.is_none();
+        Ok(results.into_iter().skip(opening).take(wanted).collect())
+    }
+}
+
+impl ToSql for Value {
+    fn to_sql(&self, kind: &Type, out: &mut BytesMut) -> Result<IsNull, BoxError> {
+        match self {
+            Self::Null => Ok(IsNull::Yes),
+            Self::Int(number) if *kind == Type::INT4 => i32::try_from(*number)?.to_sql(kind, out),
+            Self::Int(number) => number.to_sql_checked(kind, out),
+            // PostgreSQL's text cannot hold a NUL.
+            Self::Text(text) if text.contains('\0') => {
+                text.replace('\0', "\u{FFFD}").to_sql_checked(kind, out)
+            }
+            Self::Text(text) => text.to_sql_checked(kind, out),
+            Self::Blob(bytes) => (&bytes[..]).to_sql_checked(kind, out),
+        }
+    }
+
+    fn accepts(_: &Type) -> bool {
+        true
+    }
+
+    to_sql_checked!();
+}
+
+impl FromSql<'_> for Value {
+    fn from_sql(kind: &Type, raw: &[u8]) -> Result<Self, BoxError> {
+        Ok(match *kind {
+            Type::INT8 => i64::from_sql(kind, raw)?.into(),
+            Type::INT4 => i64::from(i32::from_sql(kind, raw)?).into(),
+            Type::BOOL => bool::from_sql(kind, raw)?.into(),
+            Type::TEXT => String::from_sql(kind, raw)?.into(),
+            Type::BYTEA => Bytes::copy_from_slice(raw).into(),
+            Type::VOID => Self::Null,
+            _ => return Err(format!("a column has the type {kind}").into()),
+        })
+    }
+
+    fn from_sql_null(_: &Type) -> Result<Self, BoxError> {
+        Ok(Self::Null)
+    }
+
+    fn accepts(_: &Type) -> bool {
+        true
+    }
+}
+
+impl From<tokio_postgres::Error> for Error {
+    fn from(error: tokio_postgres::Error) -> Self {
+        // A server error's detail may quote a row, so only its message is kept.
+        Self::Store(match (error.as_db_error(), std::error::Error::source(&error)) {
+            (Some(refusal), _) => format!("PostgreSQL: {}", refusal.message()),
+            (None, Some(cause)) => format!("PostgreSQL: {error}: {cause}"),
+            (None, None) => format!("PostgreSQL: {error}"),
+        })
+    }
+}
+
+impl From<PoolError> for Error {
+    fn from(error: PoolError) -> Self {
+        match error {
+            PoolError::Backend(error) => error.into(),
+            other => Self::Store(other.to_string()),
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! SQLite: one connection that writes and one that reads, each used on a blocking thread.
+
+use std::{
+    fs::{File, TryLockError},
+    io::ErrorKind,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use bytes::Bytes;
+use rusqlite::{
+    Connection, ToSql,
+    types::{Assign, ValueRef},
+};
+use tokio::sync::{Mutex, OwnedMutexGuard};
+
+use super::{Durability, PROMPT, Row, Rows, Statement, Value, blocking, create_private_folder, private_file};
+use crate::{Error, Role};
+
+pub(super) struct Sqlite {
+    reader: Arc<Mutex<Connection>>,
+    writer: Arc<Mutex<Writer>>,
+    /// A server's limits live in its memory, so a second server on the file would double them.
+    server_lock: parking_lot::Mutex<Option<File>>,
+}
+
+struct Writer {
+    connection: Connection,
+    durability: Durability,
+}
+
+impl Sqlite {
+    pub async fn open(path: PathBuf, role: Role) -> Result<Self, Error> {
+        blocking(move || {
+            let folder =
+                path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+            create_private_folder(folder)?;
+            // Switching a new file to WAL does not wait for others who are doing the same.
+            let opening = File::open(folder).map_err(Error::file(folder))?;
+            opening.lock().map_err(Error::file(folder))?;
+            match private_file().create_new(true).open(&path) {
+                Err(error) if error.kind() != ErrorKind::AlreadyExists => {
+                    return Err(Error::file(path)(error));
+                }
+                _ => {}
+            }
+            let server_lock = (role == Role::Server).then(|| lock(&path)).transpose()?;
+            let open = |pragmas| {
+                connect(&path, pragmas).map_err(|error| Error::Store(format!("{}: {error}", path.display())))
+            };
+            let connection =
+                open("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")?;
+            Ok(Self {
+                writer: Arc::new(Mutex::new(Writer { connection, durability: Durability::Now })),
+                reader: Arc::new(Mutex::new(open("PRAGMA query_only = ON")?)),
+                server_lock: parking_lot::Mutex::new(server_lock),
+            })
+        })
+        .await
+    }
+
+    pub fn resign(&self) {
+        self.server_lock.lock().take();
+    }
+
+    pub async fn query(&self, statement: Statement) -> Result<Rows, Error> {
+        let connection = self.reader.clone().lock_owned().await;
+        blocking(move || Ok(run(&connection, &[statement])?.pop().unwrap_or_default())).await
+    }
+
+    pub async fn begin(&self) -> Transaction {
+        Transaction(Some(Writing(self.writer.clone().lock_owned().await)))
+    }
+}
+
+fn connect(path: &Path, pragmas: &str) -> rusqlite::Result<Connection> {
+    let connection = Connection::open(path)?;
+    connection.busy_timeout(PROMPT)?;
+    connection.set_prepared_statement_cache_capacity(64);
+    connection.execute_batch(pragmas)?;
+    Ok(connection)
+}
+
+fn lock(database: &Path) -> Result<File, Error> {
+    let path = database.canonicalize().map_err(Error::file(database))?.with_added_extension("lock");
+    let file = private_file().create(true).open(&path).map_err(Error::file(&path))?;
+    match file.try_lock() {
+        Ok(()) => Ok(file),
+        Err(TryLockError::WouldBlock) => Err(Error::InUse(database.to_owned())),
+        Err(TryLockError::Error(cause)) => Err(Error::File { path, cause }),
+    }
+}
+
+/// Empty while its connection is on a blocking thread, and after an error.
+pub(crate) struct Transaction(Option<Writing>);
+
+struct Writing(OwnedMutexGuard<Writer>);
+
+impl Transaction {
+    pub(super) async fn send(
+        &mut self,
+        statements: Vec<Statement>,
+        commit: Option<Durability>,
+    ) -> Result<Vec<Rows>, Error> {
+        let mut writing = self.0.take().ok_or_else(|| Error::Store("the transaction has failed".into()))?;
+        let (writing, results) = blocking(move || {
+            let results = writing.0.send(&statements, commit)?;
+            Ok((writing, results))
+        })
+        .await?;
+        self.0 = Some(writing);
+        Ok(results)
+    }
+}
+
+impl Writer {
+    fn send(&mut self, statements: &[Statement], commit: Option<Durability>) -> rusqlite::Result<Vec<Rows>> {
+        if self.connection.is_autocommit() {
+            let durability = commit.unwrap_or(Durability::Now);
+            if durability != self.durability {
+                let level = if durability == Durability::Now { "FULL" } else { "NORMAL" };
+                self.connection.pragma_update(None, "synchronous", level)?;
+                self.durability = durability;
+            }
+            self.connection.prepare_cached("BEGIN IMMEDIATE")?.execute([])?;
+        }
+        let results = run(&self.connection, statements)?;
+        if commit.is_some() {
+            self.connection.prepare_cached("COMMIT")?.execute([])?;
+        }
+        Ok(results)
+    }
+}
+
+impl Drop for Writing {
+    fn drop(&mut self) {
+        if !self.0.connection.is_autocommit()
+            && let Err(error) = self.0.connection.execute_batch("ROLLBACK")
+        {
+            tracing::error!(%error, "a transaction could not be rolled back");
+        }
+    }
+}
+
+fn run(connection: &Connection, statements: &[Statement]) -> rusqlite::Result<Vec<Rows>> {
+    let mut results = Vec::with_capacity(statements.len());
+    for alike in statements.chunk_by(|one, next| one.text == next.text) {
+        // SQLite numbers `$n` in order of appearance, and `?n` as written.
+        let mut prepared = connection.prepare_cached(&alike[0].text.replace('$', "?"))?;
+        let columns = prepared.column_count();
+        for statement in alike {
+            let rows = prepared
+                .query_map(rusqlite::params_from_iter(&statement.params), |row| {
+                    values(row, columns).map(Row::new)
+                })?
+                .collect::<Result<_, _>>()?;
+            results.push(Rows { rows, changed: connection.changes() });
+        }
+    }
+    Ok(results)
+}
+
+fn values(row: &rusqlite::Row, columns: usize) -> rusqlite::Result<Vec<Value>> {
+    let value = |column| match row.get_ref(column)? {
+        ValueRef::Null => Ok(Value::Null),
+        ValueRef::Integer(_) | ValueRef::Real(_) => row.get(column).map(Value::Int),
+        ValueRef::Text(_) => row.get::<_, String>(column).map(Value::from),
+        ValueRef::Blob(bytes) => Ok(Value::Blob(Bytes::copy_from_slice(bytes))),
+    };
+    (0..columns).map(value).collect()
+}
+
+impl ToSql for Value {
+    fn to_sql(&self, to: Assign) -> rusqlite::Result<()> {
+        let value = match self {
+            Self::Null => ValueRef::Null,
+            Self::Int(number) => ValueRef::Integer(*number),
+            Self::Text(text) => ValueRef::Text(text.as_bytes()),
+            Self::Blob(bytes) => ValueRef::Blob(bytes),
+        };
+        value.to_sql(to)
+    }
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::Store(error.to_string())
+    }
+}

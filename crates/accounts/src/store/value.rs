@@ -1,0 +1,127 @@
+//! Statements going in and rows coming out.
+
+use std::borrow::Cow;
+
+use bytes::Bytes;
+use jiff::Timestamp;
+use uuid::Uuid;
+
+use crate::{AccountId, Error, clock};
+
+/// `sql!("SELECT … WHERE id = $1", id)`
+macro_rules! sql {
+    ($text:expr $(, $param:expr)* $(,)?) => {
+        $crate::store::Statement { text: $text.into(), params: vec![$($crate::store::Value::from($param)),*] }
+    };
+}
+pub(crate) use sql;
+
+pub(crate) struct Statement {
+    pub text: Cow<'static, str>,
+    pub params: Vec<Value>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Value {
+    Null,
+    Int(i64),
+    Text(Cow<'static, str>),
+    Blob(Bytes),
+}
+
+macro_rules! into_value {
+    ($($type:ty: $convert:expr;)*) => {$(
+        impl From<$type> for Value {
+            fn from(value: $type) -> Self {
+                $convert(value)
+            }
+        }
+    )*};
+}
+
+into_value! {
+    i64: Value::Int;
+    u64: |number| Value::Int(i64::try_from(number).unwrap_or(i64::MAX));
+    bool: |flag| Value::Int(i64::from(flag));
+    AccountId: |id: AccountId| Value::Int(id.0);
+    &'static str: |text| Value::Text(Cow::Borrowed(text));
+    String: |text| Value::Text(Cow::Owned(text));
+    Bytes: Value::Blob;
+    [u8; 32]: |hash: [u8; 32]| Value::Blob(Bytes::copy_from_slice(&hash));
+    Uuid: |id: Uuid| Value::Blob(Bytes::copy_from_slice(id.as_bytes()));
+}
+
+impl<T: Into<Value>> From<Option<T>> for Value {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Null, Into::into)
+    }
+}
+
+pub(crate) trait FromValue: Sized {
+    fn from_value(value: Value) -> Option<Self>;
+}
+
+macro_rules! from_value {
+    ($($type:ty: $pattern:pat => $convert:expr;)*) => {$(
+        impl FromValue for $type {
+            fn from_value(value: Value) -> Option<Self> {
+                if let $pattern = value { $convert } else { None }
+            }
+        }
+    )*};
+}
+
+from_value! {
+    i64: Value::Int(number) => Some(number);
+    u64: Value::Int(number) => number.try_into().ok();
+    bool: Value::Int(number) => Some(number != 0);
+    AccountId: Value::Int(number) => Some(AccountId(number));
+    Timestamp: Value::Int(millis) => Some(clock::timestamp(millis));
+    String: Value::Text(text) => Some(text.into_owned());
+    Bytes: Value::Blob(bytes) => Some(bytes);
+    Uuid: Value::Blob(bytes) => Uuid::from_slice(&bytes).ok();
+}
+
+impl<T: FromValue> FromValue for Option<T> {
+    fn from_value(value: Value) -> Option<Self> {
+        match value {
+            Value::Null => Some(None),
+            value => T::from_value(value).map(Some),
+        }
+    }
+}
+
+pub(crate) struct Row(std::vec::IntoIter<Value>);
+
+impl Row {
+    pub(super) fn new(values: Vec<Value>) -> Self {
+        Self(values.into_iter())
+    }
+
+    /// Takes the next column.
+    pub fn read<T: FromValue>(&mut self) -> Result<T, Error> {
+        let value = self.0.next().and_then(T::from_value);
+        value.ok_or_else(|| Error::Store(format!("a column does not hold a {}", std::any::type_name::<T>())))
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Rows {
+    pub(super) rows: Vec<Row>,
+    /// How many rows an `INSERT`, `UPDATE` or `DELETE` changed.
+    pub changed: u64,
+}
+
+impl Rows {
+    pub fn all<T>(self, mut read: impl FnMut(&mut Row) -> Result<T, Error>) -> Result<Vec<T>, Error> {
+        self.rows.into_iter().map(|mut row| read(&mut row)).collect()
+    }
+
+    pub fn first<T>(self, read: impl FnOnce(&mut Row) -> Result<T, Error>) -> Result<Option<T>, Error> {
+        self.rows.into_iter().next().map(|mut row| read(&mut row)).transpose()
+    }
+
+    pub fn one<T>(self, read: impl FnOnce(&mut Row) -> Result<T, Error>) -> Result<T, Error> {
+        self.first(read)?.ok_or_else(|| Error::Store("a row is missing".into()))
+    }
+}
