@@ -1,1 +1,38 @@
 //! What callers send and receive: arguments, replies, errors and schemas. No I/O.
+
+mod budget;
+mod call;
+mod code;
+mod cookie;
+pub mod defense;
+mod failure;
+mod fields;
+mod lenient;
+mod page;
+mod reply;
+mod request;
+mod rope;
+mod schema;
+mod tool;
+mod validate;
+
+pub use budget::{Budget, Lease};
+pub use call::{Call, Format, Ladder, Plan, Reading, Rotation, Visit};
+pub use code::{Action, Code, Source};
+pub use cookie::{Cookie, Session};
+pub use failure::{Failure, Next, Quota, Stage};
+pub use fields::{Field, Kind};
+pub use page::{Hop, Page};
+pub use reply::{Content, Reply};
+pub use request::{ProfileChoice, Request, Timeouts, is_credential, parse_url, take_user};
+pub use rope::Rope;
+pub use tool::Tool;
+pub use validate::Validate;
+
+/// A JSON object.
+pub type Object = serde_json::Map<String, serde_json::Value>;
+
+/// The start of `text`, at most `chars` characters long.
+pub fn prefix(text: &str, chars: usize) -> &str {
+    text.char_indices().nth(chars).map_or(text, |(end, _)| &text[..end])
+}

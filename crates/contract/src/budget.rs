@@ -1,0 +1,60 @@
+//! The memory that response bodies may take, all calls together.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use crate::Failure;
+
+#[derive(Clone, Debug)]
+pub struct Budget(Arc<Shared>);
+
+#[derive(Debug)]
+struct Shared {
+    limit: usize,
+    used: AtomicUsize,
+}
+
+/// A share of the budget, returned when dropped.
+#[derive(Debug)]
+pub struct Lease {
+    budget: Budget,
+    bytes: usize,
+}
+
+/// Bodies up to this size are never refused, so that large ones cannot starve ordinary pages.
+/// The limit on calls in flight bounds their total.
+const ALWAYS_GRANTED: usize = 128 * 1024;
+
+impl Budget {
+    pub fn new(limit: usize) -> Budget {
+        Budget(Arc::new(Shared { limit, used: AtomicUsize::new(0) }))
+    }
+
+    pub fn used(&self) -> usize {
+        self.0.used.load(Relaxed)
+    }
+
+    pub fn lease(&self) -> Lease {
+        Lease { budget: self.clone(), bytes: 0 }
+    }
+}
+
+impl Lease {
+    /// Grows the share to `bytes`, or fails with `at_capacity`.
+    pub fn grow_to(&mut self, bytes: usize) -> Result<(), Failure> {
+        let more = bytes.saturating_sub(self.bytes);
+        let Shared { limit, used } = &*self.budget.0;
+        used.fetch_update(Relaxed, Relaxed, |used| {
+            (bytes <= ALWAYS_GRANTED || more == 0 || used + more <= *limit).then_some(used + more)
+        })
+        .map_err(|_| Failure::at_capacity("Too many large responses are in memory at once."))?;
+        self.bytes += more;
+        Ok(())
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        self.budget.0.used.fetch_sub(self.bytes, Relaxed);
+    }
+}

@@ -1,0 +1,176 @@
+//! The one error type. Library errors become a `Failure` where they arise; doors only render it.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::{Deref, DerefMut};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Action, Code, Object, Page, Source, Tool};
+
+/// Boxed, so that a `Result` stays small on the path where nothing fails.
+#[derive(Clone, Debug)]
+pub struct Failure(Box<Details>);
+
+#[derive(Clone, Debug)]
+pub struct Details {
+    pub code: Code,
+    pub source: Source,
+    pub message: String,
+    pub hint: Cow<'static, str>,
+    pub next: Next,
+    pub stage: Stage,
+    pub status: Option<u16>,
+    /// Seconds.
+    pub retry_after: Option<u64>,
+    pub quota: Option<Quota>,
+    /// The vendor of the bot check that the target answered with.
+    pub defense: Option<Cow<'static, str>>,
+    /// The target's answer, when there was one.
+    pub page: Option<Page>,
+    /// Further members of the envelope.
+    pub fields: Object,
+}
+
+/// How far a request got, which decides whom to blame and whether it is safe to repeat.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// Nothing was dialled, so no other route would fare better.
+    Preparing,
+    /// The proxy itself did not work.
+    ReachingProxy,
+    /// The target could not be reached on this route.
+    Connecting,
+    /// The target may have received the request.
+    Sent,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Next {
+    pub action: Action,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub arguments: Option<Object>,
+}
+
+/// Use and limits at the time of a refusal, counting the refused call. A limit of 0 is no limit.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+pub struct Quota {
+    pub concurrency: u64,
+    pub rpm: u64,
+    pub max_concurrency: u64,
+    pub max_rpm: u64,
+}
+
+impl Next {
+    pub fn switch(tool: Tool, arguments: Object) -> Next {
+        Next { action: Action::Switch, tool: Some(tool.name()), arguments: Some(arguments) }
+    }
+}
+
+impl From<Action> for Next {
+    fn from(action: Action) -> Next {
+        Next { action, tool: None, arguments: None }
+    }
+}
+
+impl Failure {
+    pub fn new(code: Code, source: Source, message: impl Into<String>) -> Failure {
+        Failure(Box::new(Details {
+            code,
+            source,
+            message: message.into(),
+            hint: code.hint().into(),
+            next: code.action().into(),
+            stage: Stage::Preparing,
+            status: None,
+            retry_after: None,
+            quota: None,
+            defense: None,
+            page: None,
+            fields: Object::new(),
+        }))
+    }
+
+    pub fn bad_request(message: impl Into<String>) -> Failure {
+        Failure::new(Code::BadRequest, Source::Caller, message)
+    }
+
+    /// Our own bug. The caller logs the cause; the reply stays bland.
+    pub fn internal() -> Failure {
+        Failure::new(Code::InternalError, Source::Gateway, "Fetchgate failed while handling the call.")
+    }
+
+    /// A full queue or budget of ours. The gateway adds the caller's `quota`.
+    pub fn at_capacity(message: impl Into<String>) -> Failure {
+        Failure::new(Code::AtCapacity, Source::Gateway, message).retry_after(1)
+    }
+
+    pub fn too_large(limit: usize) -> Failure {
+        let message = format!("The response is larger than the limit of {limit} bytes.");
+        Failure::new(Code::TooLarge, Source::Target, message).at(Stage::Sent)
+    }
+
+    pub fn hint(mut self, hint: impl Into<Cow<'static, str>>) -> Failure {
+        self.hint = hint.into();
+        self
+    }
+
+    pub fn advise(mut self, next: impl Into<Next>) -> Failure {
+        self.next = next.into();
+        self
+    }
+
+    pub fn at(mut self, stage: Stage) -> Failure {
+        self.stage = stage;
+        self
+    }
+
+    pub fn retry_after(mut self, seconds: u64) -> Failure {
+        self.retry_after = Some(seconds);
+        self
+    }
+
+    pub fn with(mut self, name: &str, value: impl Into<Value>) -> Failure {
+        self.fields.insert(name.to_owned(), value.into());
+        self
+    }
+
+    /// Attaches the answer that the failure is about.
+    pub fn answered(mut self, page: Page) -> Failure {
+        self.status = Some(page.status());
+        self.page = Some(page);
+        self.at(Stage::Sent)
+    }
+
+    /// The same failure under another code, with that code's advice.
+    pub fn recode(mut self, code: Code) -> Failure {
+        self.code = code;
+        self.retry_after = None;
+        self.hint(code.hint()).advise(code.action())
+    }
+}
+
+impl Deref for Failure {
+    type Target = Details;
+
+    fn deref(&self) -> &Details {
+        &self.0
+    }
+}
+
+impl DerefMut for Failure {
+    fn deref_mut(&mut self) -> &mut Details {
+        &mut self.0
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.code, self.message)
+    }
+}
+
+impl std::error::Error for Failure {}

@@ -1,0 +1,171 @@
+//! Every input of every tool, declared once. The schemas and the argument reader both follow these tables.
+
+#[derive(Clone, Copy, Debug)]
+pub struct Field {
+    pub name: &'static str,
+    pub kind: Kind,
+    /// For the model, which pays for every word on every turn.
+    pub about: &'static str,
+    pub required: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Kind {
+    Text,
+    /// Text in which blank space counts.
+    Verbatim,
+    Flag,
+    Number,
+    Integer(u64, u64),
+    /// An integer that models also send as `true` or `false`.
+    Hops,
+    Choice(&'static [&'static str]),
+    List(&'static Kind),
+    Object(&'static [&'static [Field]]),
+    /// An object that an earlier reply supplied, so the schema need not spell it out.
+    Returned(&'static [&'static [Field]]),
+    /// Names and values, as pairs or as an object.
+    Pairs,
+    /// A string, or JSON to send as such.
+    Body,
+}
+
+use Kind::*;
+
+pub const MAX_REDIRECTS: u64 = 20;
+const MILLISECONDS: Kind = Integer(0, 120_000);
+const STATUS: Kind = Integer(100, 999);
+
+const fn optional(name: &'static str, kind: Kind, about: &'static str) -> Field {
+    Field { name, kind, about, required: false }
+}
+
+const fn required(name: &'static str, kind: Kind, about: &'static str) -> Field {
+    Field { name, kind, about, required: true }
+}
+
+macro_rules! accept_or_fail {
+    ($kind:expr) => {
+        Object(&[&[optional("accept", $kind, ""), optional("fail", $kind, "")]])
+    };
+}
+
+const RULES: &[Field] = &[
+    optional("status", accept_or_fail!(List(&STATUS)), ""),
+    optional("headers", accept_or_fail!(Returned(&[])), "Header name to substring"),
+    optional("data", accept_or_fail!(List(&Verbatim)), "Substrings of the raw body"),
+];
+
+const COOKIE: &[Field] =
+    &[required("name", Verbatim, ""), optional("value", Verbatim, ""), optional("domain", Text, "")];
+
+const COOKIE_ATTRIBUTES: &[Field] = &[
+    optional("path", Text, ""),
+    optional("expires", Number, ""),
+    optional("httpOnly", Flag, ""),
+    optional("secure", Flag, ""),
+    optional("sameSite", Text, ""),
+];
+
+const COOKIES: Kind = List(&Returned(&[COOKIE, COOKIE_ATTRIBUTES]));
+
+const SESSION: &[Field] =
+    &[optional("proxy", Text, ""), optional("cookies", COOKIES, ""), optional("userAgent", Text, "")];
+
+const TARGET: &[Field] =
+    &[required("url", Text, "http or https; {ts} becomes the Unix time"), optional("headers", Pairs, "")];
+
+const MESSAGE: &[Field] = &[
+    optional("method", Text, "Default GET"),
+    optional("data", Body, "Request body; an object is sent as JSON"),
+    optional(
+        "validate",
+        Object(&[RULES]),
+        "Fail unless one `accept` of each group matches and no `fail` does",
+    ),
+];
+
+const EXACT: &[Field] = &[
+    optional("followRedirects", Hops, "Redirects to follow; default 0"),
+    optional("tryJsonData", Flag, "Parse a JSON body"),
+    optional("returnBuffer", Flag, "Return bytes"),
+    optional("unblocker", Flag, "Look like a browser; default true"),
+    optional("profile", Text, "Exact profile id"),
+    optional("browser", Text, "Chrome, Edge, Safari, Firefox or Opera"),
+    optional("os", Text, "Windows, macOS, Linux, Android or iOS"),
+    optional("version", Text, "Of the browser"),
+    optional("timeout_ms", MILLISECONDS, "Default 15000"),
+    optional("connect_timeout_ms", MILLISECONDS, "Default 5000"),
+    optional("accept_timeout_ms", MILLISECONDS, "To the first byte"),
+    optional("server_response_timeout_ms", MILLISECONDS, "To the last byte"),
+    optional("dns_cache_timeout_sec", Integer(0, 240), ""),
+];
+
+const EXIT: &[Field] = &[optional("proxy", Text, "An exit id from an earlier reply, or a proxy URL")];
+const IGNORE: &[Field] = &[optional("ignoreProxies", List(&Text), "Exit ids to skip")];
+
+const TEXT_FORMAT: &[Field] = &[optional(
+    "format",
+    Choice(&["raw", "markdown", "markdown_full", "text"]),
+    "markdown is the main content; markdown_full the whole page",
+)];
+
+/// What every tool takes at its top level, besides `format`.
+pub const COMMON: &[Field] = &[
+    optional("selector", Text, "Keep only what this CSS selector matches"),
+    optional("query", Text, "Return the passages most relevant to these words"),
+    optional("max_chars", Integer(0, 100_000_000), "Characters a reply; 0 for all"),
+    optional("cursor", Text, "A reply's next_cursor, to read on for free"),
+    optional("session", Returned(&[SESSION]), "A returned session, whole"),
+    optional("returnSession", Flag, "Return exit, cookies and user agent"),
+    optional("offload_large", Flag, "Return 50 KB or more as a resource link"),
+];
+
+pub const REQUEST: &[&[Field]] = &[TARGET, MESSAGE, EXACT];
+pub const SINGLE: &[&[Field]] = &[TARGET, MESSAGE, EXACT, EXIT, TEXT_FORMAT, COMMON];
+
+pub const PROXY: &[&[Field]] = &[
+    &[
+        required("request", Object(REQUEST), "Its timeouts and validate apply to each try"),
+        optional("maxTries", Integer(1, 90), "Default 5"),
+        optional("timeout_ms", MILLISECONDS, "For all tries; default 45000"),
+        optional("exitCountries", List(&Text), "Two-letter codes; strict"),
+        optional("exitClass", Choice(&["standard", "premium"]), "premium permits costlier exits"),
+    ],
+    IGNORE,
+    TEXT_FORMAT,
+    COMMON,
+];
+
+pub const BROWSER: &[&[Field]] = &[
+    TARGET,
+    &[
+        optional("cookies", COOKIES, "Each {name, value, domain}"),
+        optional("userAgent", Text, ""),
+        optional("timeout_ms", MILLISECONDS, "Default 30000"),
+        optional("wait_for", Text, "CSS selector to wait for"),
+        optional("checkStatus", STATUS, "Fail on any other status"),
+        optional("checkText", Verbatim, "Fail unless the HTML has this"),
+        optional("unblocker", Flag, "Let a bot check run; default true"),
+        optional(
+            "format",
+            Choice(&["raw", "markdown", "markdown_full", "text", "screenshot"]),
+            "Default raw",
+        ),
+    ],
+    EXIT,
+    COMMON,
+];
+
+pub const AUTO: &[&[Field]] = &[
+    TARGET,
+    MESSAGE,
+    &[
+        optional("followRedirects", Hops, "Default 5"),
+        optional("timeout_ms", Integer(0, 180_000), "For all attempts; default 50000"),
+        optional("forceProxy", Flag, "Never go direct; default true if there is a pool"),
+    ],
+    IGNORE,
+    TEXT_FORMAT,
+    COMMON,
+];

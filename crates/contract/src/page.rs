@@ -1,0 +1,98 @@
+//! What a fetch brought back, whichever engine made it.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use http::{HeaderMap, header};
+use serde_json::{Value, json};
+use url::Url;
+
+use crate::{Cookie, Lease, Object};
+
+#[derive(Clone, Debug)]
+pub struct Page {
+    /// Where the last answer came from.
+    pub url: Url,
+    /// The redirects that led here, in order.
+    pub redirects: Vec<Hop>,
+    pub response: Hop,
+    /// With content encodings undone.
+    pub body: Vec<u8>,
+    /// The body is UTF-8, whatever it or its headers declare.
+    pub charset_known: bool,
+    pub cookies: Vec<Cookie>,
+    pub user_agent: Option<String>,
+    /// PNG.
+    pub screenshot: Option<Vec<u8>>,
+    /// The vendor of a bot check that the browser met and passed.
+    pub passed_defense: Option<&'static str>,
+    pub lease: Option<Arc<Lease>>,
+}
+
+/// The head of one response.
+#[derive(Clone, Debug)]
+pub struct Hop {
+    /// As in a status line: `HTTP/1.1` or `HTTP/2`.
+    pub version: Cow<'static, str>,
+    pub status: u16,
+    pub reason: Cow<'static, str>,
+    pub headers: HeaderMap,
+}
+
+impl Page {
+    pub fn new(url: Url, response: Hop, body: Vec<u8>) -> Page {
+        Page {
+            url,
+            redirects: Vec::new(),
+            response,
+            body,
+            charset_known: false,
+            cookies: Vec::new(),
+            user_agent: None,
+            screenshot: None,
+            passed_defense: None,
+            lease: None,
+        }
+    }
+
+    pub fn status(&self) -> u16 {
+        self.response.status
+    }
+
+    pub fn content_type(&self) -> Option<&str> {
+        self.response.header(header::CONTENT_TYPE)
+    }
+
+    pub fn hops(&self) -> impl Iterator<Item = &Hop> {
+        self.redirects.iter().chain([&self.response])
+    }
+}
+
+impl Hop {
+    pub fn header(&self, name: impl header::AsHeaderName) -> Option<&str> {
+        str::from_utf8(self.headers.get(name)?.as_bytes()).ok()
+    }
+
+    /// The headers by lower-case name; a repeated one is an array.
+    pub fn flat_json(&self) -> Object {
+        let text = |value: &http::HeaderValue| Value::from(String::from_utf8_lossy(value.as_bytes()));
+        let mut object = Object::with_capacity(self.headers.keys_len() + 1);
+        for name in self.headers.keys() {
+            let values = self.headers.get_all(name);
+            let value = match values.iter().nth(1) {
+                Some(_) => values.iter().map(text).collect(),
+                None => text(&self.headers[name]),
+            };
+            object.insert(name.as_str().to_owned(), value);
+        }
+        object
+    }
+
+    /// The headers, and the status line under `result`.
+    pub fn json(&self) -> Value {
+        let mut object = self.flat_json();
+        let result = json!({"version": self.version, "code": self.status, "reason": self.reason});
+        object.insert("result".to_owned(), result);
+        object.into()
+    }
+}

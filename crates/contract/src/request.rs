@@ -1,0 +1,252 @@
+//! One HTTP request as the caller described it.
+
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use base64::prelude::*;
+use bytes::Bytes;
+use http::{HeaderMap, HeaderName, HeaderValue, Method, header};
+use percent_encoding::percent_decode_str;
+use serde::Deserialize;
+use serde_json::Value;
+use url::Url;
+
+use crate::{Cookie, Failure, Validate, prefix};
+
+const MAX_URL_BYTES: usize = 32 * 1024;
+const MAX_HEADERS: usize = 200;
+const MAX_SUBSTRINGS: usize = 100;
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub method: Method,
+    /// Without a user or password: those become an `Authorization` header.
+    pub url: Url,
+    pub headers: HeaderMap,
+    pub body: Option<Bytes>,
+    pub cookies: Vec<Cookie>,
+    /// Present a browser's headers and handshake.
+    pub unblocker: bool,
+    pub profile: ProfileChoice,
+    pub timeouts: Timeouts,
+    pub dns_max_age: Duration,
+    pub follow_redirects: u8,
+    pub validate: Validate,
+    /// Tell the site that Markdown is welcome.
+    pub prefer_markdown: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ProfileChoice {
+    pub id: Option<String>,
+    pub browser: Option<String>,
+    pub os: Option<String>,
+    pub version: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Timeouts {
+    /// Every hop together.
+    pub total: Duration,
+    pub connect: Duration,
+    /// From sending a request to the head of its response.
+    pub first_byte: Option<Duration>,
+    /// From sending a request to the end of its response.
+    pub last_byte: Option<Duration>,
+}
+
+/// The canonical arguments that describe a request.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct RequestArguments {
+    url: String,
+    method: Option<String>,
+    headers: Vec<(String, String)>,
+    data: Option<Value>,
+    validate: Validate,
+    unblocker: Option<bool>,
+    profile: Option<String>,
+    browser: Option<String>,
+    os: Option<String>,
+    version: Option<String>,
+    timeout_ms: u64,
+    connect_timeout_ms: u64,
+    accept_timeout_ms: u64,
+    server_response_timeout_ms: u64,
+    dns_cache_timeout_sec: Option<u64>,
+    #[serde(rename = "followRedirects")]
+    pub follow_redirects: Option<u8>,
+    #[serde(rename = "tryJsonData")]
+    pub try_json: bool,
+    #[serde(rename = "returnBuffer")]
+    pub return_buffer: bool,
+}
+
+/// A timeout of 0 stands for the default, so that no call can wait for ever.
+pub(crate) fn timeout(milliseconds: u64) -> Option<Duration> {
+    (milliseconds > 0).then(|| Duration::from_millis(milliseconds))
+}
+
+impl Request {
+    /// A GET with every default.
+    pub fn get(url: Url) -> Request {
+        Request {
+            method: Method::GET,
+            url,
+            headers: HeaderMap::new(),
+            body: None,
+            cookies: Vec::new(),
+            unblocker: true,
+            profile: ProfileChoice::default(),
+            timeouts: Timeouts {
+                total: Duration::from_secs(15),
+                connect: Duration::from_secs(5),
+                first_byte: None,
+                last_byte: None,
+            },
+            dns_max_age: Duration::from_secs(60),
+            follow_redirects: 0,
+            validate: Validate::default(),
+            prefer_markdown: false,
+        }
+    }
+
+    pub(crate) fn parse(given: RequestArguments) -> Result<Request, Failure> {
+        let mut url = parse_url(&given.url)?;
+        let mut headers = header_map(given.headers)?;
+        if let Some(basic) = take_user(&mut url) {
+            headers.entry(header::AUTHORIZATION).or_insert(basic);
+        }
+        let body = given.data.map(|data| {
+            let (body, content_type) = body_and_type(data);
+            headers.entry(header::CONTENT_TYPE).or_insert(HeaderValue::from_static(content_type));
+            Bytes::from(body)
+        });
+        if given.validate.data.accept.len() + given.validate.data.fail.len() > MAX_SUBSTRINGS {
+            return Err(Failure::bad_request(format!(
+                "`validate.data` takes at most {MAX_SUBSTRINGS} strings."
+            )));
+        }
+        let default = Request::get(url);
+        Ok(Request {
+            method: given.method.as_deref().map_or(Ok(Method::GET), parse_method)?,
+            headers,
+            body,
+            unblocker: given.unblocker.unwrap_or(true),
+            profile: ProfileChoice {
+                id: given.profile,
+                browser: given.browser,
+                os: given.os,
+                version: given.version,
+            },
+            timeouts: Timeouts {
+                total: timeout(given.timeout_ms).unwrap_or(default.timeouts.total),
+                connect: timeout(given.connect_timeout_ms).unwrap_or(default.timeouts.connect),
+                first_byte: timeout(given.accept_timeout_ms),
+                last_byte: timeout(given.server_response_timeout_ms),
+            },
+            dns_max_age: given.dns_cache_timeout_sec.map_or(default.dns_max_age, Duration::from_secs),
+            follow_redirects: given.follow_redirects.unwrap_or(0),
+            validate: given.validate,
+            ..default
+        })
+    }
+}
+
+/// Reads a URL as a browser's address bar does. The guard and the client both use this one result.
+pub fn parse_url(text: &str) -> Result<Url, Failure> {
+    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+    let stamped = text.contains("{ts}").then(|| text.replace("{ts}", &now.as_secs().to_string()));
+    let text = stamped.as_deref().unwrap_or(text);
+    let url = match missing_scheme(text) {
+        Some(scheme) => Url::parse(&format!("{scheme}://{text}")),
+        None => Url::parse(text),
+    };
+    let url = url.map_err(|error| Failure::bad_request(format!("`url` is not a URL: {error}.")))?;
+    if !matches!(url.scheme(), "http" | "https") {
+        let scheme = prefix(url.scheme(), 20);
+        return Err(Failure::bad_request(format!("`url` must start with http or https, not {scheme}.")));
+    }
+    if url.as_str().len() > MAX_URL_BYTES {
+        return Err(Failure::bad_request(format!("`url` is longer than {MAX_URL_BYTES} bytes.")));
+    }
+    Ok(url)
+}
+
+/// The scheme that `example.com/a` or `localhost:8080` leaves out.
+fn missing_scheme(text: &str) -> Option<&'static str> {
+    let authority = text.split(['/', '?', '#']).next()?;
+    match authority.rsplit_once(':') {
+        Some((_, "443")) => Some("https"),
+        Some((_, port)) => port.parse::<u16>().is_ok().then_some("http"),
+        None => authority.trim_matches('.').contains('.').then_some("https"),
+    }
+}
+
+fn parse_method(name: &str) -> Result<Method, Failure> {
+    match Method::from_bytes(name.to_ascii_uppercase().as_bytes()) {
+        Ok(Method::CONNECT) => {
+            Err(Failure::bad_request("`method` cannot be CONNECT, which fetches nothing."))
+        }
+        Ok(method) => Ok(method),
+        Err(_) => Err(Failure::bad_request("`method` is not an HTTP method.")),
+    }
+}
+
+fn header_map(pairs: Vec<(String, String)>) -> Result<HeaderMap, Failure> {
+    if pairs.len() > MAX_HEADERS {
+        return Err(Failure::bad_request(format!("`headers` takes at most {MAX_HEADERS} entries.")));
+    }
+    let mut headers = HeaderMap::new();
+    for (name, value) in pairs {
+        let name = HeaderName::try_from(name)
+            .map_err(|_| Failure::bad_request("`headers` has a name with a character that HTTP forbids."))?;
+        let mut value = HeaderValue::try_from(value.trim()).map_err(|_| {
+            Failure::bad_request(format!("`headers` has a line break or control character in {name}."))
+        })?;
+        value.set_sensitive(is_credential(&name));
+        headers.append(name, value);
+    }
+    Ok(headers)
+}
+
+/// Moves the user and password out of a URL, into the value of an `Authorization` header.
+pub fn take_user(url: &mut Url) -> Option<HeaderValue> {
+    if url.username().is_empty() && url.password().is_none() {
+        return None;
+    }
+    let user = format!("{}:{}", url.username(), url.password().unwrap_or_default());
+    url.set_username("").and_then(|()| url.set_password(None)).ok()?;
+    let user: Vec<u8> = percent_decode_str(&user).collect();
+    let mut value = HeaderValue::try_from(format!("Basic {}", BASE64_STANDARD.encode(user))).ok()?;
+    value.set_sensitive(true);
+    Some(value)
+}
+
+fn body_and_type(data: Value) -> (String, &'static str) {
+    match data {
+        Value::String(text) => {
+            let is_json = text.trim_start().starts_with(['{', '['])
+                && serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok();
+            (text, if is_json { "application/json" } else { "application/x-www-form-urlencoded" })
+        }
+        json => (json.to_string(), "application/json"),
+    }
+}
+
+/// Whether a header is likely to hold a secret. Such a header stays with its origin and is never echoed.
+pub fn is_credential(name: &HeaderName) -> bool {
+    const MARKS: [&str; 11] = [
+        "auth",
+        "cookie",
+        "token",
+        "key",
+        "secret",
+        "session",
+        "password",
+        "signature",
+        "credential",
+        "srf",
+        "jwt",
+    ];
+    MARKS.iter().any(|mark| name.as_str().contains(mark))
+}

@@ -1,0 +1,76 @@
+//! JSON Schemas in the subset that every MCP client takes: no references, formats or type arrays.
+
+use serde_json::{Value, json};
+
+use crate::fields::MAX_REDIRECTS;
+use crate::{Field, Kind, Object, Tool};
+
+pub fn object(groups: &[&[Field]]) -> Value {
+    let fields = || groups.iter().copied().flatten();
+    let properties: Object = fields().map(|field| (field.name.to_owned(), described(field))).collect();
+    let mut schema = json!({"type": "object", "properties": properties});
+    if fields().any(|field| field.required) {
+        schema["required"] = fields().filter(|field| field.required).map(|field| field.name).collect();
+    }
+    schema
+}
+
+fn described(field: &Field) -> Value {
+    let mut schema = of_kind(&field.kind);
+    if !field.about.is_empty() {
+        schema["description"] = field.about.into();
+    }
+    schema
+}
+
+fn of_kind(kind: &Kind) -> Value {
+    match kind {
+        Kind::Text | Kind::Verbatim => json!({"type": "string"}),
+        Kind::Flag => json!({"type": "boolean"}),
+        Kind::Number => json!({"type": "number"}),
+        Kind::Integer(min, max) => json!({"type": "integer", "minimum": min, "maximum": max}),
+        Kind::Hops => of_kind(&Kind::Integer(0, MAX_REDIRECTS)),
+        Kind::Choice(choices) => json!({"type": "string", "enum": choices}),
+        Kind::List(item) => json!({"type": "array", "items": of_kind(item)}),
+        Kind::Object(groups) => object(groups),
+        Kind::Returned(_) => json!({"type": "object"}),
+        Kind::Pairs => json!({"anyOf": [{"type": "object"}, of_kind(&Kind::List(&Kind::List(&Kind::Text)))]}),
+        Kind::Body => json!({"anyOf": [{"type": "string"}, {"type": "object"}]}),
+    }
+}
+
+/// One schema for success and for the error envelope, because some clients check both against it.
+/// It is open: the reference lists the rarer members.
+pub fn output(tool: Tool) -> Value {
+    let own: &[(&str, &str)] = match tool {
+        Tool::Single => &[("headers", "array"), ("total_time", "number")],
+        Tool::Proxy => &[("headers", "array"), ("proxy", "string"), ("attemptReport", "object")],
+        Tool::Browser => &[("headers", "object"), ("cookies", "array"), ("userAgent", "string")],
+        Tool::Auto => &[("headers", "array"), ("meta", "object")],
+    };
+    let shared = [
+        ("status", "integer"),
+        ("url", "string"),
+        ("title", "string"),
+        ("next_cursor", "string"),
+        ("total_chars", "integer"),
+        ("session", "object"),
+        ("warnings", "array"),
+        ("credits", "number"),
+        ("request_id", "string"),
+        ("service", "string"),
+        ("code", "string"),
+        ("error", "string"),
+        ("source", "string"),
+        ("hint", "string"),
+        ("next", "object"),
+        ("retryAfter", "number"),
+    ];
+    let mut properties =
+        Object::from_iter([(tool.body_field().to_owned(), json!({"description": "The page"}))]);
+    for &(name, kind) in own.iter().chain(&shared) {
+        let schema = if kind == "array" { json!({"type": kind, "items": {}}) } else { json!({"type": kind}) };
+        properties.insert(name.to_owned(), schema);
+    }
+    json!({"type": "object", "properties": properties})
+}

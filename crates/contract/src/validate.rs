@@ -1,0 +1,72 @@
+//! The caller's own conditions on an answer.
+
+use std::collections::BTreeMap;
+
+use memchr::memmem;
+use serde::Deserialize;
+
+use crate::{Page, prefix};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Validate {
+    pub status: Rule<Vec<u16>>,
+    pub headers: Rule<BTreeMap<String, String>>,
+    pub data: Rule<Vec<String>>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Rule<T: Default> {
+    pub accept: T,
+    pub fail: T,
+}
+
+impl Validate {
+    /// Whether the caller named this status as an answer, even if it is a 4xx or 5xx.
+    pub fn accepts_status(&self, status: u16) -> bool {
+        self.status.accept.contains(&status) && !self.status.fail.contains(&status)
+    }
+
+    pub fn reads_body(&self) -> bool {
+        !self.data.accept.is_empty() || !self.data.fail.is_empty()
+    }
+
+    /// Says which condition the status or headers miss.
+    pub fn check_head(&self, page: &Page) -> Result<(), String> {
+        let status = page.status();
+        let Rule { accept, fail } = &self.status;
+        if fail.contains(&status) || !(accept.is_empty() || accept.contains(&status)) {
+            return Err(format!("The status {status} is not one that the call accepts."));
+        }
+        let matches = |(name, wanted): &(&String, &String)| {
+            let wanted = wanted.to_lowercase();
+            let mut values = page.hops().flat_map(|hop| hop.headers.get_all(name.as_str()));
+            values.any(|value| String::from_utf8_lossy(value.as_bytes()).to_lowercase().contains(&wanted))
+        };
+        let Rule { accept, fail } = &self.headers;
+        if let Some((name, _)) = fail.iter().find(matches) {
+            return Err(format!("The header {:?} has a value that the call rejects.", prefix(name, 80)));
+        }
+        if !accept.is_empty() && !accept.iter().any(|pair| matches(&pair)) {
+            return Err("No header has a value that the call requires.".to_owned());
+        }
+        Ok(())
+    }
+
+    /// Says which condition the body misses.
+    pub fn check_body(&self, body: &[u8]) -> Result<(), String> {
+        let found = |text: &&String| memmem::find(body, text.as_bytes()).is_some();
+        let Rule { accept, fail } = &self.data;
+        if let Some(text) = fail.iter().find(found) {
+            return Err(format!("The body contains {:?}, which the call rejects.", prefix(text, 80)));
+        }
+        match accept.first() {
+            Some(text) if !accept.iter().any(|text| found(&text)) => Err(format!(
+                "The body lacks the text that the call requires, such as {:?}.",
+                prefix(text, 80)
+            )),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Asks a proxy for a tunnel: HTTP CONNECT or SOCKS5.
+
+use std::net::SocketAddr;
+
+use contract::{Code, Failure, Source, Stage};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio_socks::TargetAddr;
+use tokio_socks::tcp::Socks5Stream;
+use url::Host;
+
+use crate::target::literal;
+use crate::{Proxy, Stream};
+
+const MAX_REPLY_HEAD: usize = 16 * 1024;
+
+#[derive(Clone, Copy)]
+pub enum Destination<'a> {
+    Address(SocketAddr),
+    Name(&'a Host, u16),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NoTunnel {
+    /// The proxy closed the connection or spoke another protocol.
+    Broken,
+    Password,
+    /// The proxy's rules forbid this tunnel.
+    Denied,
+    /// The proxy works, but did not reach the target.
+    Unreachable,
+}
+
+impl NoTunnel {
+    pub fn failure(self) -> Failure {
+        let (stage, message) = match self {
+            NoTunnel::Broken => {
+                (Stage::ReachingProxy, "The proxy closed the connection or spoke another protocol.")
+            }
+            NoTunnel::Password => {
+                (Stage::ReachingProxy, "The proxy wants a password, or did not accept this one.")
+            }
+            NoTunnel::Denied => (Stage::Connecting, "The proxy refused a tunnel to the site."),
+            NoTunnel::Unreachable => (Stage::Connecting, "The proxy could not reach the site."),
+        };
+        Failure::new(Code::UpstreamError, Source::Proxy, message).at(stage)
+    }
+}
+
+pub async fn open(proxy: &Proxy, stream: Stream, to: Destination<'_>) -> Result<Stream, NoTunnel> {
+    if proxy.is_socks() { socks(proxy, stream, to).await } else { connect(proxy, stream, to).await }
+}
+
+async fn connect(proxy: &Proxy, mut stream: Stream, to: Destination<'_>) -> Result<Stream, NoTunnel> {
+    let authority = match to {
+        Destination::Address(address) => address.to_string(),
+        Destination::Name(host, port) => format!("{host}:{port}"),
+    };
+    let password = proxy.basic().map(|basic| format!("Proxy-Authorization: {basic}\r\n")).unwrap_or_default();
+    let request = format!("CONNECT {authority} HTTP/1.1\r\nHost: {authority}\r\n{password}\r\n");
+    stream.write_all(request.as_bytes()).await.map_err(|_| NoTunnel::Broken)?;
+
+    // The client speaks first in HTTP and in TLS, so no byte of the target's can follow the reply.
+    let mut head = Vec::with_capacity(512);
+    while head.len() < MAX_REPLY_HEAD && stream.read_buf(&mut head).await.is_ok_and(|read| read > 0) {
+        let mut headers = [httparse::EMPTY_HEADER; 64];
+        let mut reply = httparse::Response::new(&mut headers);
+        if reply.parse(&head).map_err(|_| NoTunnel::Broken)?.is_complete() {
+            return match reply.code.unwrap_or(0) {
+                200..=299 => Ok(stream),
+                401 | 407 => Err(NoTunnel::Password),
+                400..=499 | 501 => Err(NoTunnel::Denied),
+                _ => Err(NoTunnel::Unreachable),
+            };
+        }
+    }
+    Err(NoTunnel::Broken)
+}
+
+async fn socks(proxy: &Proxy, stream: Stream, to: Destination<'_>) -> Result<Stream, NoTunnel> {
+    use tokio_socks::Error::*;
+    let to = match to {
+        Destination::Address(address) => TargetAddr::Ip(address),
+        Destination::Name(host, port) => match literal(host) {
+            Some(address) => TargetAddr::Ip((address, port).into()),
+            None => TargetAddr::Domain(host.to_string().into(), port),
+        },
+    };
+    let opened = match &proxy.user {
+        Some((name, password)) => {
+            Socks5Stream::connect_with_password_and_socket(stream, to, name, password).await
+        }
+        None => Socks5Stream::connect_with_socket(stream, to).await,
+    };
+    opened.map(Socks5Stream::into_inner).map_err(|error| match error {
+        NoAcceptableAuthMethods | PasswordAuthFailure(_) | AuthorizationRequired | InvalidAuthValues(_) => {
+            NoTunnel::Password
+        }
+        ConnectionNotAllowedByRuleset | AddressTypeNotSupported | InvalidTargetAddress(_) => NoTunnel::Denied,
+        GeneralSocksServerFailure | NetworkUnreachable | HostUnreachable | ConnectionRefused | TtlExpired => {
+            NoTunnel::Unreachable
+        }
+        _ => NoTunnel::Broken,
+    })
+}

@@ -1,0 +1,127 @@
+//! Reads a response body and undoes its encodings, within the size limit and the memory budget.
+
+use std::io;
+
+use async_compression::tokio::bufread::{
+    BrotliDecoder, DeflateDecoder, GzipDecoder, ZlibDecoder, ZstdDecoder,
+};
+use async_compression::zstd::DParameter;
+use contract::{Code, Failure, Lease, Source};
+use futures_util::TryStreamExt;
+use http::{HeaderMap, header};
+use http_body_util::BodyExt;
+use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncRead, AsyncReadExt};
+use tokio_util::io::StreamReader;
+use wreq_proto::body::Incoming;
+
+const MAX_ENCODINGS: usize = 3;
+/// How much is read between checks of the limits, and between turns for other calls.
+const STEP: usize = 256 * 1024;
+/// 32 MB: four times what RFC 9659 asks a client to support.
+const ZSTD_WINDOW_LOG: u32 = 25;
+
+#[derive(Clone, Copy)]
+enum Encoding {
+    Identity,
+    Gzip,
+    Deflate,
+    Brotli,
+    Zstd,
+}
+
+pub struct Limits<'a> {
+    pub max_bytes: usize,
+    pub lease: &'a mut Lease,
+}
+
+pub async fn read(headers: &HeaderMap, body: Incoming, mut limits: Limits<'_>) -> Result<Vec<u8>, Failure> {
+    let declared = http_body::Body::size_hint(&body).lower();
+    let declared = usize::try_from(declared).ok().filter(|bytes| *bytes <= limits.max_bytes);
+    let declared = declared.ok_or_else(|| Failure::too_large(limits.max_bytes))?;
+    let mut encodings = encodings(headers);
+    if encodings.len() > MAX_ENCODINGS {
+        return Err(broken("it is compressed too many times over"));
+    }
+
+    let mut network = StreamReader::new(body.into_data_stream().map_err(io::Error::other));
+    // One byte more, so that reading the end of the body does not grow the buffer.
+    let mut bytes = Vec::with_capacity(declared + 1);
+    decode(encodings.pop().unwrap_or(Encoding::Identity), &mut network, &mut bytes, &mut limits).await?;
+    // Reaching the end lets the connection be reused.
+    network.fill_buf().await.map_err(unreadable)?;
+    while let Some(encoding) = encodings.pop() {
+        let encoded = std::mem::take(&mut bytes);
+        decode(encoding, &mut encoded.as_slice(), &mut bytes, &mut limits).await?;
+    }
+    Ok(bytes)
+}
+
+/// In the order applied. Like browsers, it passes over names that are no encoding, such as `utf-8`.
+fn encodings(headers: &HeaderMap) -> Vec<Encoding> {
+    let lines = headers.get_all(header::CONTENT_ENCODING).into_iter().filter_map(|line| line.to_str().ok());
+    let known = |name: &str| match name.trim().to_ascii_lowercase().as_str() {
+        "gzip" | "x-gzip" => Some(Encoding::Gzip),
+        "deflate" => Some(Encoding::Deflate),
+        "br" => Some(Encoding::Brotli),
+        "zstd" => Some(Encoding::Zstd),
+        _ => None,
+    };
+    lines.flat_map(|line| line.split(',')).filter_map(known).collect()
+}
+
+async fn decode(
+    encoding: Encoding,
+    input: &mut (impl AsyncBufRead + Unpin + Send),
+    output: &mut Vec<u8>,
+    limits: &mut Limits<'_>,
+) -> Result<(), Failure> {
+    let mut is_first = true;
+    while let Some(&lead) = input.fill_buf().await.map_err(unreadable)?.first() {
+        let input = &mut *input;
+        let decoder: Box<dyn AsyncRead + Unpin + Send> = match (encoding, is_first, lead) {
+            (Encoding::Identity, ..) => return drain(input, output, limits).await,
+            (Encoding::Gzip, true, _) | (Encoding::Gzip, _, 0x1f) => Box::new(GzipDecoder::new(input)),
+            (Encoding::Zstd, ..) => {
+                Box::new(ZstdDecoder::with_params(input, &[DParameter::window_log_max(ZSTD_WINDOW_LOG)]))
+            }
+            (Encoding::Brotli, true, _) => Box::new(BrotliDecoder::new(input)),
+            // Servers send `deflate` both with and without its zlib wrapper.
+            (Encoding::Deflate, true, _) if lead & 0x0f == 8 => Box::new(ZlibDecoder::new(input)),
+            (Encoding::Deflate, true, _) => Box::new(DeflateDecoder::new(input)),
+            // Stray bytes after the compressed stream, which browsers ignore.
+            (_, false, _) => break,
+        };
+        drain(decoder, output, limits).await?;
+        is_first = false;
+    }
+    Ok(())
+}
+
+async fn drain(
+    mut input: impl AsyncRead + Unpin,
+    output: &mut Vec<u8>,
+    limits: &mut Limits<'_>,
+) -> Result<(), Failure> {
+    loop {
+        let read = (&mut input).take(STEP as u64).read_to_end(output).await.map_err(unreadable)?;
+        if output.len() > limits.max_bytes {
+            return Err(Failure::too_large(limits.max_bytes));
+        }
+        limits.lease.grow_to(output.len())?;
+        if read < STEP {
+            return Ok(());
+        }
+        tokio::task::yield_now().await;
+    }
+}
+
+fn unreadable(error: io::Error) -> Failure {
+    match error.get_ref() {
+        Some(cause) if cause.is::<wreq_proto::Error>() => broken("the connection ended before it did"),
+        _ => broken("it does not match its Content-Encoding"),
+    }
+}
+
+fn broken(why: &str) -> Failure {
+    Failure::new(Code::UpstreamError, Source::Target, format!("The response body is broken: {why}."))
+}

@@ -1,0 +1,196 @@
+//! One HTTP/1.1 or HTTP/2 connection, on a stream from the guard.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use bytes::Bytes;
+use contract::{Code, Failure, Source, Stage};
+use egress::{Egress, Link, Route, Stream, Target};
+use http::HeaderValue;
+use http_body_util::Full;
+use tokio::time::Instant;
+use url::Host;
+use wreq_proto::body::Incoming;
+use wreq_proto::conn::{TrySendError, http1, http2};
+use wreq_proto::http1::Http1Options;
+use wreq_rt::rt::tokio::{TokioExecutor, TokioTimer};
+
+use crate::handshake;
+use crate::profile::Profile;
+
+pub type Outgoing = http::Request<Full<Bytes>>;
+
+/// Past this many calls at once, another connection is opened rather than a queue formed.
+const MAX_STREAMS: usize = 100;
+/// Also the longest response head.
+const READ_BUFFER: usize = 256 * 1024;
+const MAX_RESPONSE_HEADERS: usize = 300;
+
+/// Requests with equal keys may share a connection.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Key {
+    host: Host,
+    port: u16,
+    secure: bool,
+    /// `None` for the operator's own endpoints, whose connections no target may borrow.
+    route: Option<Route>,
+    profile: usize,
+}
+
+pub struct Connection {
+    pub(crate) key: Key,
+    pub(crate) forwarding: Option<Option<HeaderValue>>,
+    /// When its last exchange ended.
+    pub(crate) used: Option<Instant>,
+    sender: Sender,
+}
+
+enum Sender {
+    Http1(http1::SendRequest<Full<Bytes>>),
+    /// Every handle shares the flag, which retires the connection once an exchange on it goes wrong.
+    Http2 {
+        sender: http2::SendRequest<Full<Bytes>>,
+        retired: Arc<AtomicBool>,
+        exchanging: bool,
+    },
+}
+
+impl Key {
+    pub fn new(target: &Target, route: Option<&Route>, profile: &'static Profile) -> Key {
+        let profile = std::ptr::from_ref(profile).addr();
+        Key {
+            host: target.host.clone(),
+            port: target.port,
+            secure: target.secure,
+            route: route.cloned(),
+            profile,
+        }
+    }
+}
+
+impl Connection {
+    pub(crate) async fn open(
+        egress: &Egress,
+        key: Key,
+        target: &Target,
+        profile: &Profile,
+    ) -> Result<Connection, Failure> {
+        let Link { mut stream, forwarding } = match &key.route {
+            Some(route) => egress.connect(target, route).await?,
+            None => egress.connect_trusted(target).await?,
+        };
+        let mut is_http2 = false;
+        if target.secure {
+            let tls = egress::handshake(handshake::configure(profile, egress.roots()), &target.host, stream)
+                .await?;
+            is_http2 = tls.ssl().selected_alpn_protocol() == Some(b"h2");
+            stream = Box::new(tls);
+        }
+        let sender = if is_http2 { start_http2(stream, profile).await } else { start_http1(stream).await };
+        let sender = sender.map_err(|_| {
+            Failure::new(
+                Code::UpstreamError,
+                Source::Target,
+                format!("{target} closed the connection at once."),
+            )
+            .at(Stage::Connecting)
+        })?;
+        Ok(Connection { key, forwarding, used: None, sender })
+    }
+
+    /// Whether it was opened for this request, rather than reused.
+    pub fn is_new(&self) -> bool {
+        self.used.is_none()
+    }
+
+    pub(crate) fn is_http2(&self) -> bool {
+        matches!(self.sender, Sender::Http2 { .. })
+    }
+
+    pub(crate) fn is_retired(&self) -> bool {
+        match &self.sender {
+            Sender::Http1(sender) => !sender.is_ready(),
+            Sender::Http2 { sender, retired, .. } => sender.is_closed() || retired.load(Relaxed),
+        }
+    }
+
+    /// Another handle to an HTTP/2 connection that has room for one more stream.
+    pub(crate) fn share(&self) -> Option<Connection> {
+        let Sender::Http2 { sender, retired, .. } = &self.sender else { return None };
+        (Arc::strong_count(retired) <= MAX_STREAMS).then(|| Connection {
+            key: self.key.clone(),
+            forwarding: None,
+            used: self.used,
+            sender: Sender::Http2 { sender: sender.clone(), retired: retired.clone(), exchanging: false },
+        })
+    }
+
+    pub(crate) fn is_same(&self, other: &Connection) -> bool {
+        match (&self.sender, &other.sender) {
+            (Sender::Http2 { retired: own, .. }, Sender::Http2 { retired: other, .. }) => {
+                Arc::ptr_eq(own, other)
+            }
+            _ => false,
+        }
+    }
+
+    pub(crate) async fn send(
+        &mut self,
+        request: Outgoing,
+    ) -> Result<http::Response<Incoming>, TrySendError<Outgoing>> {
+        match &mut self.sender {
+            Sender::Http1(sender) => sender.try_send_request(request).await,
+            Sender::Http2 { sender, exchanging, .. } => {
+                *exchanging = true;
+                sender.try_send_request(request).await
+            }
+        }
+    }
+
+    /// Marks the response as read to its end, and says whether the connection can take another request.
+    pub(crate) async fn finish(&mut self) -> bool {
+        self.used = Some(Instant::now());
+        match &mut self.sender {
+            Sender::Http1(sender) => {
+                // The task that drives the connection may be a step behind the body's last byte.
+                if !sender.is_ready() {
+                    tokio::task::yield_now().await;
+                }
+                sender.is_ready()
+            }
+            Sender::Http2 { exchanging, .. } => {
+                *exchanging = false;
+                true
+            }
+        }
+    }
+}
+
+impl Drop for Sender {
+    fn drop(&mut self) {
+        if let Sender::Http2 { retired, exchanging: true, .. } = self {
+            retired.store(true, Relaxed);
+        }
+    }
+}
+
+async fn start_http1(stream: Stream) -> wreq_proto::Result<Sender> {
+    // As tolerant as a browser.
+    let mut options = Http1Options::default();
+    options.ignore_invalid_headers_in_responses = true;
+    options.allow_spaces_after_header_name_in_responses = true;
+    options.allow_obsolete_multiline_headers_in_responses = true;
+    options.h1_max_buf_size = Some(READ_BUFFER);
+    options.h1_max_headers = Some(MAX_RESPONSE_HEADERS);
+    let (sender, driver) = http1::Builder::default().options(options).handshake(stream).await?;
+    tokio::spawn(driver);
+    Ok(Sender::Http1(sender))
+}
+
+async fn start_http2(stream: Stream, profile: &Profile) -> wreq_proto::Result<Sender> {
+    let builder =
+        http2::Builder::new(TokioExecutor::new()).timer(TokioTimer::new()).options(profile.http2.clone());
+    let (sender, driver) = builder.handshake(stream).await?;
+    tokio::spawn(driver);
+    Ok(Sender::Http2 { sender, retired: Arc::default(), exchanging: false })
+}

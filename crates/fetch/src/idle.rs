@@ -1,0 +1,86 @@
+//! Connections kept for reuse.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use crate::connection::{Connection, Key};
+
+pub const MAX_IDLE_TIME: Duration = Duration::from_secs(30);
+const MAX_IDLE: usize = 2048;
+const MAX_IDLE_PER_ORIGIN: usize = 1024;
+
+#[derive(Default)]
+pub struct Idle(Arc<Mutex<Table>>);
+
+#[derive(Default)]
+struct Table {
+    by_key: HashMap<Key, Vec<Connection>>,
+    count: usize,
+    sweeping: bool,
+}
+
+fn is_usable(connection: &Connection, max_idle: Duration) -> bool {
+    !connection.is_retired() && connection.used.is_some_and(|used| used.elapsed() < max_idle)
+}
+
+impl Idle {
+    /// The most recently used connection that has been idle for less than `max_idle`.
+    pub fn take(&self, key: &Key, max_idle: Duration) -> Option<Connection> {
+        let table = &mut *self.0.lock();
+        let kept = table.by_key.get_mut(key)?;
+        for index in (0..kept.len()).rev() {
+            if !is_usable(&kept[index], max_idle) {
+                continue;
+            }
+            if !kept[index].is_http2() {
+                table.count -= 1;
+                return Some(kept.remove(index));
+            }
+            if let Some(shared) = kept[index].share() {
+                return Some(shared);
+            }
+        }
+        None
+    }
+
+    pub fn put(&self, connection: Connection) {
+        let table = &mut *self.0.lock();
+        if !std::mem::replace(&mut table.sweeping, true) {
+            tokio::spawn(sweep(Arc::downgrade(&self.0)));
+        }
+        let has_room = table.count < MAX_IDLE;
+        let kept = match table.by_key.get_mut(&connection.key) {
+            Some(kept) => kept,
+            None if has_room => table.by_key.entry(connection.key.clone()).or_default(),
+            None => return,
+        };
+        let twin =
+            connection.is_http2().then(|| kept.iter_mut().find(|other| other.is_same(&connection))).flatten();
+        if let Some(twin) = twin {
+            twin.used = connection.used;
+        } else if has_room && kept.len() < MAX_IDLE_PER_ORIGIN {
+            kept.push(connection);
+            table.count += 1;
+        }
+    }
+}
+
+async fn sweep(table: Weak<Mutex<Table>>) {
+    loop {
+        tokio::time::sleep(MAX_IDLE_TIME / 6).await;
+        let Some(table) = table.upgrade() else { return };
+        let table = &mut *table.lock();
+        table.by_key.retain(|_, kept| {
+            kept.retain(|connection| is_usable(connection, MAX_IDLE_TIME));
+            !kept.is_empty()
+        });
+        table.count = table.by_key.values().map(Vec::len).sum();
+        if table.count == 0 {
+            table.sweeping = false;
+            return;
+        }
+    }
+}

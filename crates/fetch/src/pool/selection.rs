@@ -1,0 +1,370 @@
+//! Chooses exits, and learns from each attempt.
+//!
+//! For each host it remembers the exits that were let in and those that were turned away. A call's
+//! first try goes to an untried exit about as often as untried exits have proved good there, so a
+//! healthy pool rotates evenly and a poor one sticks to what works. Retries prefer what works.
+
+use std::collections::{HashMap, VecDeque};
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::time::Duration;
+
+use egress::{Owner, Proxy};
+use lru::LruCache;
+use tokio::time::Instant;
+
+use super::Exit;
+
+const HOSTS: NonZeroUsize = NonZeroUsize::new(2048).unwrap();
+const REFUSALS_PER_HOST: NonZeroUsize = NonZeroUsize::new(256).unwrap();
+const WELCOME_PER_HOST: usize = 64;
+const REFUSAL_MEMORY: Duration = Duration::from_secs(600);
+/// How many exits are looked at for a proven one, once an untried one is in hand.
+const WINDOW: usize = 32;
+const LEAST_CURIOSITY: f64 = 0.05;
+const HEDGE_AFTER: (Duration, Duration) = (Duration::from_millis(200), Duration::from_secs(2));
+
+pub struct Selector {
+    roster: Roster,
+    hosts: LruCache<String, Standing>,
+    /// A moving average.
+    connect_time: Duration,
+    turn: usize,
+}
+
+pub struct Roster {
+    exits: Vec<Arc<Exit>>,
+    by_key: HashMap<u64, Arc<Exit>>,
+    /// By country (empty for any) and class, each with the place where the next search starts.
+    groups: HashMap<(String, bool), (Vec<Arc<Exit>>, usize)>,
+}
+
+/// How one host treats the exits.
+struct Standing {
+    welcome: VecDeque<u64>,
+    refused: LruCache<u64, Instant>,
+    /// A moving average of how often an exit that was new here got in.
+    newcomer_success: f64,
+    /// Grows with each call; at 1, a call tries a newcomer.
+    curiosity: f64,
+}
+
+pub struct Wanted<'a> {
+    pub host: &'a str,
+    /// Upper-case; empty for any.
+    pub countries: &'a [String],
+    pub premium: bool,
+    /// Keys of exits that the caller ignores or that this call has tried.
+    pub skip: &'a [u64],
+    pub is_retry: bool,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum NoExit {
+    NoneFits,
+    /// Every exit that fits is cooling down, the first for this long.
+    AllCooling(Duration),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// The site gave its answer.
+    Welcome,
+    /// The exit works, but the site turned it away.
+    Refused,
+    /// The exit did not reach this site. The fault may be either's.
+    Unreached,
+    /// The exit itself is dead or silent.
+    Faulty,
+}
+
+/// Better first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Proven,
+    Untried,
+    RefusedAt(Instant),
+    Cooling(u32),
+    BenchedFor(Duration),
+}
+
+impl Roster {
+    pub fn new(exits: Vec<Exit>) -> Roster {
+        let exits: Vec<Arc<Exit>> = exits.into_iter().map(Arc::new).collect();
+        let mut groups: HashMap<_, (Vec<_>, usize)> = HashMap::new();
+        for exit in &exits {
+            for country in exit.country.iter().cloned().chain([String::new()]) {
+                groups.entry((country, exit.premium)).or_default().0.push(exit.clone());
+            }
+        }
+        Roster { by_key: exits.iter().map(|exit| (exit.key, exit.clone())).collect(), exits, groups }
+    }
+}
+
+impl Standing {
+    fn new() -> Standing {
+        Standing {
+            welcome: VecDeque::new(),
+            refused: LruCache::sparse(REFUSALS_PER_HOST),
+            newcomer_success: 1.0,
+            curiosity: 0.0,
+        }
+    }
+
+    fn wants_newcomer(&mut self) -> bool {
+        // Squared, which keeps the expected waste under 0.15 attempts a call at any success rate.
+        self.curiosity += self.newcomer_success.powi(2).max(LEAST_CURIOSITY);
+        let wants = self.curiosity >= 1.0;
+        self.curiosity = self.curiosity.fract();
+        wants
+    }
+
+    fn rank(&self, exit: &Exit, now: Instant) -> Rank {
+        let health = exit.health();
+        let refused = self.refused.peek(&exit.key).filter(|at| now.duration_since(**at) < REFUSAL_MEMORY);
+        match (health.benched_for(now), health.cooling_for(now), refused) {
+            (Some(wait), ..) => Rank::BenchedFor(wait),
+            (_, Some(_), _) => Rank::Cooling(health.faults_in_a_row),
+            (.., Some(at)) => Rank::RefusedAt(*at),
+            _ if health.is_proven() => Rank::Proven,
+            _ => Rank::Untried,
+        }
+    }
+}
+
+impl Selector {
+    pub fn new(exits: Vec<Exit>) -> Selector {
+        Selector {
+            roster: Roster::new(exits),
+            hosts: LruCache::sparse(HOSTS),
+            connect_time: HEDGE_AFTER.0,
+            turn: 0,
+        }
+    }
+
+    pub(super) fn replace(&mut self, roster: Roster) -> Roster {
+        std::mem::replace(&mut self.roster, roster)
+    }
+
+    pub fn exits(&self) -> &[Arc<Exit>] {
+        &self.roster.exits
+    }
+
+    /// The exit that an id or a proxy URL names.
+    pub fn find(&self, name: &str) -> Option<&Arc<Exit>> {
+        let by_url = || Proxy::parse(name, Owner::Operator).ok().map(|proxy| Exit::key_of(&proxy));
+        self.roster.by_key.get(&u64::from_str_radix(name, 36).ok().or_else(by_url)?)
+    }
+
+    pub fn choose(&mut self, wanted: &Wanted, now: Instant) -> Result<Arc<Exit>, NoExit> {
+        let standing = self.hosts.get_or_insert_mut_ref(wanted.host, Standing::new);
+        let explores = !wanted.is_retry && standing.wants_newcomer();
+        let fits = |key: &u64| {
+            self.roster
+                .by_key
+                .get(key)
+                .is_some_and(|exit| wanted.admits(exit) && exit.health().cooling_for(now).is_none())
+        };
+        let welcome = standing.welcome.iter().position(fits);
+        if welcome.is_none() || explores {
+            self.turn = self.turn.wrapping_add(1);
+            match (search(&mut self.roster, standing, wanted, self.turn, explores, now), welcome) {
+                (Some((Rank::Proven | Rank::Untried, exit)), _) => return Ok(exit),
+                (Some((Rank::BenchedFor(wait), _)), None) => return Err(NoExit::AllCooling(wait)),
+                (found, None) => return found.map(|(_, exit)| exit).ok_or(NoExit::NoneFits),
+                (_, Some(_)) => {}
+            }
+        }
+        let key = welcome.and_then(|place| standing.welcome.remove(place)).ok_or(NoExit::NoneFits)?;
+        standing.welcome.push_back(key);
+        Ok(self.roster.by_key[&key].clone())
+    }
+
+    /// Whether an exit of the wanted kind is known to get into the host.
+    pub fn knows_way_in(&self, wanted: &Wanted) -> bool {
+        let fits = |key: &u64| self.roster.by_key.get(key).is_some_and(|exit| wanted.admits(exit));
+        self.hosts.peek(wanted.host).is_some_and(|standing| standing.welcome.iter().any(fits))
+    }
+
+    pub fn report(&mut self, exit: &Exit, host: &str, verdict: Verdict, now: Instant) {
+        match verdict {
+            Verdict::Welcome | Verdict::Refused => exit.worked(),
+            Verdict::Unreached => {}
+            Verdict::Faulty => exit.failed(now),
+        }
+        let standing = self.hosts.get_or_insert_mut_ref(host, Standing::new);
+        let place = standing.welcome.iter().position(|key| *key == exit.key);
+        let got_in = verdict == Verdict::Welcome;
+        if place.is_none() {
+            standing.newcomer_success += (f64::from(got_in) - standing.newcomer_success) * 0.15;
+        }
+        match (got_in, place) {
+            (true, None) => {
+                standing.welcome.truncate(WELCOME_PER_HOST - 1);
+                standing.welcome.push_back(exit.key);
+                standing.refused.pop(&exit.key);
+            }
+            (false, Some(place)) => drop(standing.welcome.remove(place)),
+            _ => {}
+        }
+        if matches!(verdict, Verdict::Refused | Verdict::Unreached) {
+            standing.refused.put(exit.key, now);
+        }
+    }
+
+    pub fn connected_in(&mut self, time: Duration) {
+        self.connect_time = (self.connect_time * 7 + time) / 8;
+    }
+
+    /// How long an exit may take to connect before another is started beside it.
+    pub fn hedge_delay(&self) -> Duration {
+        (self.connect_time * 3).clamp(HEDGE_AFTER.0, HEDGE_AFTER.1)
+    }
+}
+
+impl Wanted<'_> {
+    pub fn admits(&self, exit: &Exit) -> bool {
+        exit.premium == self.premium
+            && !self.skip.contains(&exit.key)
+            && (self.countries.is_empty()
+                || exit.country.as_ref().is_some_and(|own| self.countries.contains(own)))
+    }
+}
+
+/// The best exit that the host has not welcomed yet. It reads a whole group only when all of it is bad.
+fn search(
+    roster: &mut Roster,
+    standing: &Standing,
+    wanted: &Wanted,
+    turn: usize,
+    explores: bool,
+    now: Instant,
+) -> Option<(Rank, Arc<Exit>)> {
+    let any = [String::new()];
+    let countries = if wanted.countries.is_empty() { &any } else { wanted.countries };
+    let mut best: Option<(Rank, Arc<Exit>)> = None;
+    for country in countries.iter().cycle().skip(turn % countries.len()).take(countries.len()) {
+        let Some((exits, start)) = roster.groups.get_mut(&(country.clone(), wanted.premium)) else {
+            continue;
+        };
+        let from = *start;
+        for step in 0..exits.len() {
+            let place = (from + step) % exits.len();
+            let exit = &exits[place];
+            let rank = standing.rank(exit, now);
+            let is_better = best.as_ref().is_none_or(|(best, _)| rank < *best);
+            let is_known = rank <= Rank::Untried && standing.welcome.contains(&exit.key);
+            if is_better && !is_known && !wanted.skip.contains(&exit.key) {
+                best = Some((rank, exit.clone()));
+                *start = place + 1;
+            }
+            match best {
+                Some((Rank::Proven, _)) => return best,
+                Some((Rank::Untried, _)) if explores || step >= WINDOW => return best,
+                _ => {}
+            }
+        }
+    }
+    best
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn selector(exits: usize) -> Selector {
+        let list: String = (0..exits).map(|number| format!("exit{number}.example:80\n")).collect();
+        Selector::new(crate::pool::parse_list(list.as_bytes()).unwrap())
+    }
+
+    fn wanted(skip: &[u64]) -> Wanted<'_> {
+        Wanted { host: "site.example", countries: &[], premium: false, skip, is_retry: !skip.is_empty() }
+    }
+
+    #[test]
+    fn a_healthy_pool_rotates_evenly() {
+        let (mut selector, now) = (selector(10), Instant::now());
+        for _ in 0..100 {
+            let exit = selector.choose(&wanted(&[]), now).unwrap();
+            selector.report(&exit, "site.example", Verdict::Welcome, now);
+        }
+        assert!(selector.exits().iter().all(|exit| exit.health().successes == 10));
+    }
+
+    #[test]
+    fn a_failing_exit_cools_down_for_longer_each_time_and_comes_back() {
+        let (mut selector, mut now) = (selector(1), Instant::now());
+        let exit = selector.exits()[0].clone();
+        for _ in 0..3 {
+            assert!(selector.choose(&wanted(&[]), now).is_ok());
+            selector.report(&exit, "site.example", Verdict::Faulty, now);
+        }
+        for seconds in [5, 10, 20, 40, 80, 160, 300, 300] {
+            let wait = Duration::from_secs(seconds);
+            assert_eq!(selector.choose(&wanted(&[]), now).err(), Some(NoExit::AllCooling(wait)));
+            now += wait;
+            assert!(selector.choose(&wanted(&[]), now).is_ok());
+            selector.report(&exit, "site.example", Verdict::Faulty, now);
+        }
+    }
+
+    #[test]
+    fn one_host_refusing_an_exit_does_not_count_with_another() {
+        let (mut selector, now) = (selector(2), Instant::now());
+        let refused = selector.exits()[0].clone();
+        selector.report(&refused, "site.example", Verdict::Refused, now);
+        assert!((0..20).all(|_| selector.choose(&wanted(&[]), now).unwrap().id != refused.id));
+        let elsewhere = Wanted { host: "other.example", is_retry: true, ..wanted(&[]) };
+        assert_eq!(selector.choose(&elsewhere, now).unwrap().id, refused.id);
+    }
+
+    #[test]
+    fn it_learns_a_pool_that_is_mostly_bad() {
+        for seed in 0..20_u64 {
+            let (mut selector, mut now) = (selector(100), Instant::now());
+            let mut order: Vec<u64> = selector.exits().iter().map(|exit| exit.key).collect();
+            order.sort_by_key(|key| key.wrapping_mul(0x9e37_79b9_7f4a_7c15_u64.wrapping_mul(2 * seed + 1)));
+            let (mut attempts, mut failures) = (0, 0);
+            for call in 0..1050 {
+                now += Duration::from_millis(500);
+                let mut tried = Vec::new();
+                let succeeded = (0..5).any(|_| {
+                    let exit = selector.choose(&wanted(&tried), now).unwrap();
+                    let verdict = match order.iter().position(|key| *key == exit.key).unwrap() {
+                        0..40 => Verdict::Faulty,
+                        40..80 => Verdict::Refused,
+                        _ => Verdict::Welcome,
+                    };
+                    selector.report(&exit, "site.example", verdict, now);
+                    tried.push(exit.key);
+                    verdict == Verdict::Welcome
+                });
+                if call >= 50 {
+                    attempts += tried.len();
+                    failures += usize::from(!succeeded);
+                }
+            }
+            assert!(
+                failures <= 5 && attempts <= 1200,
+                "seed {seed}: {failures} failures, {attempts} attempts"
+            );
+        }
+    }
+
+    #[test]
+    fn the_tables_are_bounded() {
+        let (mut selector, now) = (selector(1000), Instant::now());
+        for (number, exit) in selector.exits().to_vec().iter().cycle().take(5000).enumerate() {
+            selector.report(exit, &format!("host{number}"), Verdict::Refused, now);
+            selector.report(
+                exit,
+                "busy",
+                if number % 2 == 0 { Verdict::Refused } else { Verdict::Welcome },
+                now,
+            );
+        }
+        let busy = selector.hosts.peek("busy").unwrap();
+        assert_eq!(selector.hosts.len(), HOSTS.get());
+        assert_eq!((busy.welcome.len(), busy.refused.len()), (WELCOME_PER_HOST, REFUSALS_PER_HOST.get()));
+    }
+}
