@@ -2,6 +2,7 @@
 
 mod cluster;
 mod journal;
+mod node;
 mod single;
 
 use std::sync::{
@@ -12,8 +13,8 @@ use std::sync::{
 use parking_lot::Mutex;
 use tokio::{sync::Notify, task::JoinHandle};
 
-pub(crate) use cluster::held_by_nodes;
 pub(crate) use journal::{Call, Ending, RECENT_CALLS};
+pub(crate) use node::held_by_nodes;
 
 use crate::{
     AccountId, Clock, Operation, Prices, Quota, Refusal,

@@ -30,7 +30,7 @@ pub use keys::{IssuedKey, Key, NewKey, OwnerKeys};
 pub use payloads::{Payload, Payloads};
 pub use prices::{Operation, Prices, Service};
 pub use reports::{Audit, Page, RecentCall, Usage};
-pub use store::Location;
+pub use store::{Location, move_to_postgres};
 pub use terms::{Feature, Limits};
 pub use ticket::{Admission, Outcome, Quota, Receipt, Ticket};
 

@@ -68,7 +68,7 @@ impl Accounts {
         self.flush().await;
         let usage = sql!(
             "SELECT day, service, code, calls, credits, free_calls FROM usage
-             WHERE account_id = $1 AND day > $2 ORDER BY day, service, code",
+             WHERE account_id = $1 AND day > $2 AND calls > 0 ORDER BY day, service, code",
             account,
             clock::day(self.clock().millis()) - i64::from(days),
         );

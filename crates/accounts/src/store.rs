@@ -6,11 +6,13 @@
 mod postgres;
 mod schema;
 mod sqlite;
+mod transfer;
 mod value;
 
 use std::{fmt, path::PathBuf, sync::Arc, time::Duration};
 
 pub(crate) use schema::Migration;
+pub use transfer::move_to_postgres;
 pub(crate) use value::{Row, Rows, Statement, Value, sql};
 
 use crate::{Error, Role};

@@ -4,56 +4,20 @@
 //! writes the result, in two round trips. Each node writes what its own calls hold as a total, so a
 //! failed write is mended by the next, and the holds of a node that falls silent stop counting.
 
-use std::{
-    collections::{BTreeSet, HashMap},
-    mem::take,
-    sync::Arc,
-    time::Duration,
-};
+use std::{mem::take, sync::Arc};
 
 use parking_lot::Mutex;
-use tokio::{
-    sync::oneshot,
-    time::{Instant, timeout},
-};
+use tokio::{sync::oneshot, time::timeout};
 
 use super::{
     Desk, Rule,
-    journal::{self, Ending, Entry, Meters, Record},
+    journal::Ending,
+    node::{Decision, HEARTBEAT, Node, Step},
 };
-use crate::{
-    AccountId, Error, Outcome, Prices, Refusal,
-    meter::{Charge, Held, Meter, meter_columns},
-    store::{Durability, Row, Statement, sql},
-};
+use crate::{AccountId, Refusal, meter::Charge};
 
-/// A node with running calls shows that it lives this often. [`held_by_nodes`] waits 10 s for that.
-const HEARTBEAT: Duration = Duration::from_secs(1);
 /// Keeps a transaction short however many steps wait.
 const MAX_GROUP: usize = 1000;
-
-/// What the calls of living nodes hold, leaving out the node `except`.
-pub(crate) fn held_by_nodes(account: AccountId, except: i64) -> Statement {
-    sql!(
-        "SELECT COALESCE(SUM(calls), 0)::BIGINT, COALESCE(SUM(free_calls), 0)::BIGINT,
-                COALESCE(SUM(credits), 0)::BIGINT
-         FROM holds JOIN nodes ON nodes.id = node_id
-         WHERE account_id = $1 AND node_id <> $2 AND seen_at > now() - INTERVAL '10 seconds'",
-        account,
-        except,
-    )
-}
-
-/// Tells a caller the result of its step, given whether the group was stored.
-type Answer = Box<dyn FnOnce(bool) + Send + Sync>;
-type Decision = Box<dyn FnOnce(&mut Meter, &Prices, i64) -> Answer + Send + Sync>;
-
-/// Dropping a step tells its caller that the store is unavailable.
-enum Step {
-    Decide(AccountId, Decision),
-    End(Ending, Option<oneshot::Sender<Result<Option<Charge>, Refusal>>>),
-    Flush(oneshot::Sender<()>),
-}
 
 pub(super) struct Cluster {
     desk: Desk,
@@ -135,209 +99,11 @@ impl Cluster {
             if !reachable {
                 // Those who queued behind a failed group should not wait for a second timeout.
                 let queued = take(&mut self.queue.lock().steps);
-                node.fail(steps.chain(queued).collect(), Group::default());
+                node.refuse(steps.chain(queued).collect());
             }
             if stopping {
                 return node.leave().await;
             }
         }
     }
-}
-
-/// What a group has decided so far.
-#[derive(Default)]
-struct Group {
-    answers: Vec<Answer>,
-    records: Vec<Record>,
-}
-
-struct Node<'a> {
-    desk: &'a Desk,
-    id: i64,
-    /// Accounts with calls running here.
-    meters: Meters,
-    /// Accounts whose stored holds may be out of date.
-    stale: BTreeSet<AccountId>,
-    uncounted: Vec<Record>,
-    /// Counts groups. The database keeps the number of the last one that charged or refunded.
-    group: u64,
-    /// Charges of groups whose commit got no answer. Their callers were told that the calls failed.
-    in_doubt: HashMap<u64, Vec<Entry>>,
-    last_seen: Option<Instant>,
-    reachable: bool,
-}
-
-impl<'a> Node<'a> {
-    fn new(desk: &'a Desk) -> Self {
-        Self {
-            desk,
-            id: rand::random_range(1..i64::MAX),
-            meters: Meters::new(),
-            stale: BTreeSet::new(),
-            uncounted: Vec::new(),
-            group: 0,
-            in_doubt: HashMap::new(),
-            last_seen: None,
-            reachable: true,
-        }
-    }
-
-    fn heartbeat_due(&self) -> bool {
-        self.last_seen.is_none_or(|seen| seen.elapsed() >= HEARTBEAT)
-    }
-
-    fn has_chores(&self) -> bool {
-        !self.stale.is_empty() || (!self.meters.is_empty() && self.heartbeat_due())
-    }
-
-    /// Says whether the store answered.
-    async fn run(&mut self, mut steps: Vec<Step>) -> bool {
-        let mut group = Group::default();
-        let result = self.commit(&mut steps, &mut group).await;
-        match (&result, self.reachable) {
-            (Err(error), true) => tracing::error!(%error, "calls are refused until the store answers"),
-            (Ok(()), false) => tracing::info!("the store answers again"),
-            _ => {}
-        }
-        self.reachable = result.is_ok();
-        match result {
-            Ok(()) => group.answers.into_iter().for_each(|answer| answer(true)),
-            Err(_) => self.fail(steps, group),
-        }
-        self.reachable
-    }
-
-    async fn commit(&mut self, steps: &mut Vec<Step>, group: &mut Group) -> Result<(), Error> {
-        let mut accounts = self.stale.clone();
-        accounts.extend(steps.iter().filter_map(|step| match step {
-            Step::Decide(account, _) | Step::End(Ending { account, .. }, _) => Some(*account),
-            Step::Flush(_) => None,
-        }));
-        let mut transaction = self.desk.store.begin().await?;
-
-        let heartbeat = (self.heartbeat_due() || !self.in_doubt.is_empty()).then(Instant::now);
-        let mut reads = Vec::from_iter(heartbeat.map(|_| {
-            sql!(
-                "INSERT INTO nodes (id, seen_at, last_group) VALUES ($1, now(), 0)
-                 ON CONFLICT (id) DO UPDATE SET seen_at = now() RETURNING last_group",
-                self.id
-            )
-        }));
-        // In order of id, so that two nodes cannot deadlock.
-        for &account in &accounts {
-            let lock = concat!("SELECT ", meter_columns!(), " FROM accounts WHERE id = $1 FOR NO KEY UPDATE");
-            reads.extend([sql!(lock, account), held_by_nodes(account, self.id)]);
-        }
-        let mut results = transaction.run(reads).await?.into_iter();
-        let mut next = || results.next().unwrap_or_default();
-        let last_group = heartbeat.map(|_| next().one(Row::read::<u64>)).transpose()?;
-        for &account in &accounts {
-            let mut stored = next().one(Meter::read)?;
-            stored.elsewhere = next().one(Held::read)?;
-            self.meters.entry(account).or_default().catch_up(stored);
-        }
-
-        let now = self.desk.clock.millis();
-        let mut writes = Vec::new();
-        for entry in last_group.and_then(|group| self.in_doubt.get(&group)).into_iter().flatten() {
-            self.meters.entry(entry.account).or_default().refund(entry.charge);
-            writes.push(entry.append("refund", now));
-        }
-        self.stale.clone_from(&accounts);
-        group.records = take(&mut self.uncounted);
-        for step in steps.drain(..) {
-            self.decide(step, group, now);
-        }
-        let charges: Vec<_> = group.records.iter().filter_map(Record::entry).collect();
-        writes.extend(charges.iter().map(|entry| entry.append("charge", now)));
-        let durability = if writes.is_empty() { Durability::Soon } else { Durability::Now };
-        if durability == Durability::Now {
-            self.group += 1;
-            self.in_doubt.insert(self.group, charges);
-            writes.push(sql!("UPDATE nodes SET last_group = $2 WHERE id = $1", self.id, self.group));
-        }
-        let numbers = journal::number(&group.records, &mut self.meters);
-        journal::statistics(&group.records, &numbers, &mut writes);
-        for &account in &accounts {
-            let meter = self.meters.entry(account).or_default();
-            writes.push(journal::save_tally(account, meter.tally, Some(meter.windows.encode(now))));
-            writes.push(save_holds(account, self.id, meter.here()));
-        }
-        transaction.commit_with(writes, durability).await?;
-
-        self.last_seen = heartbeat.or(self.last_seen);
-        self.in_doubt.clear();
-        for account in take(&mut self.stale) {
-            if self.meters.get(&account).is_some_and(|meter| meter.here().calls == 0) {
-                self.meters.remove(&account);
-            }
-        }
-        Ok(())
-    }
-
-    fn decide(&mut self, step: Step, group: &mut Group, now: i64) {
-        let prices = &self.desk.prices;
-        match step {
-            Step::Decide(account, decision) => {
-                group.answers.push(decision(self.meters.entry(account).or_default(), prices, now));
-            }
-            Step::End(mut ending, caller) => {
-                if caller.as_ref().is_some_and(oneshot::Sender::is_closed) {
-                    ending.outcome = Outcome::CANCELLED;
-                }
-                let record = ending.settle(&mut self.meters, prices, now);
-                let charge = record.as_ref().and_then(|record| record.charge);
-                group.records.extend(record);
-                group.answers.extend(caller.map(|caller| -> Answer {
-                    Box::new(move |stored| {
-                        let _ = caller.send(if stored || charge.is_none() {
-                            Ok(charge)
-                        } else {
-                            Err(Refusal::Unavailable)
-                        });
-                    })
-                }));
-            }
-            Step::Flush(caller) => group.answers.push(Box::new(move |_| {
-                let _ = caller.send(());
-            })),
-        }
-    }
-
-    /// Ends the calls that `steps` would have ended, charges none, and tells everyone.
-    fn fail(&mut self, steps: Vec<Step>, mut group: Group) {
-        let now = self.desk.clock.millis();
-        for step in steps {
-            // A call that this node does not hold was never admitted.
-            if matches!(&step, Step::End(ending, _) if self.meters.contains_key(&ending.account)) {
-                self.decide(step, &mut group, now);
-            }
-        }
-        self.stale.extend(self.meters.keys());
-        for record in &mut group.records {
-            record.void();
-        }
-        journal::keep(&mut self.uncounted, group.records);
-        group.answers.into_iter().for_each(|answer| answer(false));
-    }
-
-    /// Frees what this node holds, and forgets nodes that died long ago.
-    async fn leave(self) {
-        let gone = sql!("DELETE FROM nodes WHERE id = $1 OR seen_at < now() - INTERVAL '7 days'", self.id);
-        if let Err(error) = self.desk.store.execute(gone).await {
-            tracing::warn!(%error, "this node's holds are left to expire");
-        }
-    }
-}
-
-fn save_holds(account: AccountId, node: i64, held: Held) -> Statement {
-    sql!(
-        "INSERT INTO holds (account_id, node_id, calls, free_calls, credits) VALUES ($1, $2, $3, $4, $5)
-         ON CONFLICT (account_id, node_id) DO UPDATE SET calls = $3, free_calls = $4, credits = $5",
-        account,
-        node,
-        held.calls,
-        held.free_calls,
-        held.credits,
-    )
 }

@@ -55,15 +55,14 @@ pub(super) struct Record {
 }
 
 /// One line of the ledger.
-#[derive(Clone)]
-pub(super) struct Entry {
-    pub account: AccountId,
-    pub charge: Charge,
+struct Entry {
+    account: AccountId,
+    charge: Charge,
     request_id: Uuid,
 }
 
 impl Record {
-    pub fn entry(&self) -> Option<Entry> {
+    fn entry(&self) -> Option<Entry> {
         Some(Entry { account: self.account, charge: self.charge?, request_id: self.call.request_id })
     }
 
@@ -85,7 +84,7 @@ impl Record {
 
 impl Entry {
     /// `kind` is `charge` or `refund`.
-    pub fn append(&self, kind: &'static str, now: i64) -> Statement {
+    fn append(&self, kind: &'static str, now: i64) -> Statement {
         sql!(
             "INSERT INTO ledger (account_id, at, kind, operation, credits, free_calls, request_id)
              VALUES ($1, $2, $3, $4, $5, $6, $7)",
@@ -136,18 +135,55 @@ pub(super) fn number(records: &[Record], meters: &mut Meters) -> Vec<Option<u64>
     numbers
 }
 
+pub(super) fn charges(records: &[Record], now: i64, out: &mut Vec<Statement>) {
+    out.extend(records.iter().filter_map(Record::entry).map(|entry| entry.append("charge", now)));
+}
+
 pub(super) fn statistics(records: &[Record], numbers: &[Option<u64>], out: &mut Vec<Statement>) {
-    let mut usage = HashMap::<_, (u64, u64, u64)>::new();
-    for (record, number) in records.iter().zip(numbers) {
-        let call = &record.call;
-        let key = (record.account, clock::day(record.ended), call.service, record.outcome.code());
-        let (calls, credits, free_calls) = usage.entry(key).or_default();
-        *calls += 1;
-        *credits += record.credits();
-        *free_calls += u64::from(record.free_call());
-        out.extend(number.map(|number| recent_call(record, number)));
+    out.extend(
+        records.iter().zip(numbers).filter_map(|(record, number)| Some(recent_call(record, (*number)?))),
+    );
+    out.extend(usage(records, 1));
+}
+
+/// Takes back records that were stored although their calls were answered as failed.
+pub(super) struct Reversal {
+    refunds: Vec<Entry>,
+    statistics: Vec<Statement>,
+}
+
+impl Reversal {
+    pub fn of(records: &[Record]) -> Self {
+        let unlist = records.iter().map(|Record { account, call, .. }| {
+            let delete = "DELETE FROM recent_calls WHERE account_id = $1 AND request_id = $2 AND at = $3";
+            sql!(delete, *account, call.request_id, call.started)
+        });
+        Self {
+            refunds: records.iter().filter_map(Record::entry).collect(),
+            statistics: unlist.chain(usage(records, -1)).collect(),
+        }
     }
-    out.extend(usage.into_iter().map(|((account, day, service, code), (calls, credits, free_calls))| {
+
+    pub fn apply(&self, meters: &mut Meters, now: i64, out: &mut Vec<Statement>) {
+        for entry in &self.refunds {
+            meters.entry(entry.account).or_default().refund(entry.charge);
+            out.push(entry.append("refund", now));
+        }
+        out.extend_from_slice(&self.statistics);
+    }
+}
+
+/// Adds the records to the usage table, or with a `sign` of -1 subtracts them.
+fn usage(records: &[Record], sign: i64) -> impl Iterator<Item = Statement> {
+    let mut sums = HashMap::<_, (i64, i64, i64)>::new();
+    for record in records {
+        let key = (record.account, clock::day(record.ended), record.call.service, record.outcome.code());
+        let (calls, credits, free_calls) = sums.entry(key).or_default();
+        *calls += sign;
+        *credits += sign * record.credits() as i64;
+        *free_calls += sign * i64::from(record.free_call());
+    }
+    sums.into_iter().map(|((account, day, service, code), (calls, credits, free_calls))| {
         sql!(
             "INSERT INTO usage (account_id, day, service, code, calls, credits, free_calls)
              VALUES ($1, $2, $3, $4, $5, $6, $7)
@@ -161,7 +197,7 @@ pub(super) fn statistics(records: &[Record], numbers: &[Option<u64>], out: &mut 
             credits,
             free_calls,
         )
-    }));
+    })
 }
 
 fn recent_call(record: &Record, number: u64) -> Statement {

@@ -188,8 +188,7 @@ impl Single {
                 Some(journal::save_tally(account, meter.tally, last.then(|| meter.windows.encode(now))))
             }));
         }
-        statements
-            .extend(records[owing..].iter().filter_map(|record| Some(record.entry()?.append("charge", now))));
+        journal::charges(&records[owing..], now, &mut statements);
         if let Some(numbers) = &numbers {
             journal::statistics(&records, numbers, &mut statements);
         }

@@ -1,7 +1,7 @@
 CREATE TABLE nodes (
     id BIGINT PRIMARY KEY,
     seen_at TIMESTAMPTZ NOT NULL,
-    -- The node's last group of charges that was committed.
+    -- The node's last group of ended calls that was committed.
     last_group BIGINT NOT NULL
 );
 

@@ -4,7 +4,7 @@ use super::{Durability, Row, Statement, Store, sql};
 use crate::{Error, oauth};
 
 /// A script of statements, each ending with a semicolon at the end of a line. On SQLite, `BYTEA` becomes
-/// `BLOB`, and `BIGSERIAL` the row id.
+/// `BLOB`, and `BIGSERIAL` the row id, by which every table is moved to PostgreSQL.
 pub(crate) struct Migration {
     pub name: &'static str,
     pub script: &'static str,

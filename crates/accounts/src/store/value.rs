@@ -16,6 +16,7 @@ macro_rules! sql {
 }
 pub(crate) use sql;
 
+#[derive(Clone)]
 pub(crate) struct Statement {
     pub text: Cow<'static, str>,
     pub params: Vec<Value>,
@@ -96,6 +97,10 @@ pub(crate) struct Row(std::vec::IntoIter<Value>);
 impl Row {
     pub(super) fn new(values: Vec<Value>) -> Self {
         Self(values.into_iter())
+    }
+
+    pub(super) fn rest(self) -> impl Iterator<Item = Value> {
+        self.0
     }
 
     /// Takes the next column.
