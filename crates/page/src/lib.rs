@@ -1,5 +1,40 @@
 //! Bytes to text, main content, Markdown and PDF. It never knows the network.
 
 pub mod bytes;
+mod content;
+mod dom;
+mod head;
+mod measure;
+mod paging;
+mod passages;
+pub mod pdf;
+mod read;
+mod selector;
+mod shell;
+mod view;
+mod write;
 
 pub use bytes::{Kind, decode, sniff};
+#[doc(hidden)]
+pub use content::training;
+pub use paging::first_part;
+pub use passages::relevant;
+pub use read::{Options, Reading, Scope, Warning, read};
+pub use selector::Selector;
+pub use shell::needs_scripts;
+
+/// Why a page could not be read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    #[error("The page has too many elements, or its markup expands to too much text.")]
+    TooComplex,
+    #[error("`selector` is not a valid CSS selector.")]
+    InvalidSelector,
+    #[error("`selector` is too long, or takes too many steps on this page.")]
+    SelectorTooCostly,
+}
+
+/// Spans, indents and resolved links can make the output larger than the page, but only by so much.
+fn max_output_bytes(html: &str) -> usize {
+    (1024 * 1024 + 32 * html.len()).min(128 * 1024 * 1024)
+}

@@ -1,0 +1,96 @@
+//! What tag names, classes and ids say about the text under them.
+
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
+use html5ever::local_name;
+
+use super::blocks::{Blocks, Sums};
+use super::model::Model;
+use crate::dom::Element;
+use crate::view::View;
+
+const MAX_TOKENS: usize = 24;
+
+/// The words in an element's name and labels: `<div class="postBody">` gives `div`, `post` and `body`.
+pub(super) fn tokens(element: &Element) -> impl Iterator<Item = &str> {
+    let labels = element.attributes.iter().filter(|attribute| {
+        let name = &attribute.name.local;
+        matches!(
+            *name,
+            local_name!("class") | local_name!("id") | local_name!("role") | local_name!("itemprop")
+        ) || &**name == "data-testid"
+    });
+    let names = [&**element.tag()].into_iter().chain(labels.map(|attribute| &*attribute.value));
+    names.flat_map(split_name).take(MAX_TOKENS)
+}
+
+fn split_name(name: &str) -> impl Iterator<Item = &str> {
+    let (bytes, mut at) = (name.as_bytes(), 0);
+    std::iter::from_fn(move || {
+        let start = at + bytes[at..].iter().position(u8::is_ascii_alphabetic)?;
+        let continues = |pair: &[u8]| {
+            pair[1].is_ascii_lowercase() || (pair[0] | pair[1]) & 0x20 == 0 && pair[1].is_ascii_uppercase()
+        };
+        at = start + 1 + bytes[start..].windows(2).take_while(|pair| continues(pair)).count();
+        Some(&name[start..at])
+    })
+}
+
+/// The evidence from an element and its ancestors. Positive speaks for main content.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Markup {
+    pub own: f32,
+    pub worst: f32,
+    pub best: f32,
+    pub sum: f32,
+    /// A sum in which nearer elements count for more.
+    pub near: f32,
+    pub depth: u16,
+    /// The same for elements that are reached through the same tags.
+    pub path: u64,
+    /// The same for elements whose nearest classed ancestor, and the tags since, are the same.
+    pub style: u64,
+}
+
+/// Rates the markup around each item that holds text.
+pub(super) fn rate(view: &View, blocks: &Blocks, lengths: &Sums, model: &Model) -> Vec<Markup> {
+    let mut rated = vec![Markup::default(); view.items.len()];
+    let mut needed = vec![false; view.items.len()];
+    for block in &blocks.list {
+        let mut item = block.longest;
+        while !std::mem::replace(&mut needed[item], true) {
+            item = view.items[item].parent;
+        }
+    }
+    let hasher = FixedState::default();
+    for (index, item) in view.items.iter().enumerate().filter(|(index, _)| needed[*index]) {
+        let parent = rated[item.parent];
+        let Some(element) = item.element else {
+            rated[index] = parent;
+            continue;
+        };
+        let (mut worst, mut best) = (0.0_f32, 0.0_f32);
+        for value in tokens(element).map(|token| model.names.value(token)) {
+            (worst, best) = (worst.min(value), best.max(value));
+        }
+        // A class such as `has-sidebar` on the whole page says nothing about any part of it.
+        let share = lengths.over(&blocks.within(view, index)) / lengths.total();
+        let weight = (2.0 - 2.0 * share).min(1.0);
+        let own = (worst + best) * weight;
+        rated[index] = Markup {
+            own,
+            worst: parent.worst.min(worst * weight),
+            best: parent.best.max(best * weight),
+            sum: parent.sum + own,
+            near: 0.7 * parent.near + own,
+            depth: parent.depth.saturating_add(1),
+            path: hasher.hash_one((parent.path, element.tag())),
+            style: match element.classes().next() {
+                Some(class) => hasher.hash_one((element.tag(), class.trim_end_matches(char::is_numeric))),
+                None => hasher.hash_one((parent.style, element.tag())),
+            },
+        };
+    }
+    rated
+}

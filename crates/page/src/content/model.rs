@@ -1,0 +1,125 @@
+//! The trained model: two vocabularies and two forests, read from the text that `scripts/extraction` writes.
+
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+
+use super::features::Row;
+
+const DEPTH: usize = 6;
+const LEAVES: usize = 1 << DEPTH;
+/// Rows that walk a tree together, so that the processor overlaps their steps.
+const LANES: usize = 8;
+
+#[derive(Default)]
+pub struct Model {
+    /// Words of tag names, classes and ids.
+    pub(super) names: Vocabulary,
+    /// Words of the text.
+    pub(super) words: Vocabulary,
+    pub(super) forests: Vec<Forest>,
+}
+
+impl Model {
+    pub(crate) fn built_in() -> &'static Self {
+        static MODEL: LazyLock<Model> = LazyLock::new(|| {
+            Model::parse(include_str!("model.txt")).expect("the built-in model is well formed")
+        });
+        &MODEL
+    }
+
+    pub fn parse(text: &str) -> Option<Self> {
+        let mut model = Self::default();
+        for line in text.lines().filter(|line| !line.starts_with('#')) {
+            let mut fields = line.split(' ');
+            match fields.next()? {
+                "name" => model.names.insert(fields.next()?, fields.next()?.parse().ok()?),
+                "word" => model.words.insert(fields.next()?, fields.next()?.parse().ok()?),
+                "forest" => model.forests.push(Forest(Vec::new())),
+                "tree" => {
+                    let mut tree =
+                        Tree { features: [0; LEAVES], limits: [0.0; LEAVES], leaves: [0.0; LEAVES] };
+                    tree.read(1, &mut fields)?;
+                    model.forests.last_mut()?.0.push(tree);
+                }
+                _ => return None,
+            }
+        }
+        Some(model)
+    }
+}
+
+/// How strongly each word speaks for main content (positive) or against it.
+#[derive(Default)]
+pub(super) struct Vocabulary(HashMap<u64, f32>);
+
+impl Vocabulary {
+    fn insert(&mut self, word: &str, value: f32) {
+        self.0.insert(fingerprint(word), value);
+    }
+
+    pub fn value(&self, word: &str) -> f32 {
+        self.value_of(fingerprint(word))
+    }
+
+    pub fn value_of(&self, fingerprint: u64) -> f32 {
+        self.0.get(&fingerprint).copied().unwrap_or(0.0)
+    }
+}
+
+/// FNV-1a, blind to ASCII letter case.
+pub(super) fn fingerprint(word: &str) -> u64 {
+    word.bytes().fold(0xCBF2_9CE4_8422_2325, |hash, byte| {
+        (hash ^ u64::from(byte | 0x20)).wrapping_mul(0x0100_0000_01B3)
+    })
+}
+
+pub(super) struct Forest(Vec<Tree>);
+
+/// A complete binary tree. Node 1 is the root, and node `n` has the children `2n` and `2n + 1`.
+struct Tree {
+    features: [u8; LEAVES],
+    limits: [f32; LEAVES],
+    leaves: [f32; LEAVES],
+}
+
+impl Tree {
+    /// Reads a subtree in preorder: `feature>limit` for a split, a number for a leaf.
+    fn read<'a>(&mut self, node: usize, fields: &mut impl Iterator<Item = &'a str>) -> Option<()> {
+        let field = fields.next()?;
+        if let Some((feature, limit)) = field.split_once('>') {
+            *self.features.get_mut(node)? = feature.parse().ok()?;
+            self.limits[node] = limit.parse().ok()?;
+            self.read(2 * node, fields)?;
+            return self.read(2 * node + 1, fields);
+        }
+        let levels_below = DEPTH - node.ilog2() as usize;
+        self.leaves[(node << levels_below) - LEAVES..][..1 << levels_below].fill(field.parse().ok()?);
+        Some(())
+    }
+}
+
+impl Forest {
+    /// The probability that each row's block is main content.
+    pub fn rate(&self, rows: &[Row]) -> Vec<f32> {
+        let mut ratings = Vec::with_capacity(rows.len());
+        for group in rows.chunks(LANES) {
+            let lanes: [&Row; LANES] = std::array::from_fn(|lane| &group[lane.min(group.len() - 1)]);
+            let mut sums = [0.0_f32; LANES];
+            for tree in &self.0 {
+                let mut nodes = [1_usize; LANES];
+                for _ in 0..DEPTH {
+                    for (node, row) in nodes.iter_mut().zip(lanes) {
+                        let at = *node % LEAVES;
+                        *node = 2 * at + usize::from(row[usize::from(tree.features[at])] > tree.limits[at]);
+                    }
+                }
+                for (sum, node) in sums.iter_mut().zip(nodes) {
+                    *sum += tree.leaves[node % LEAVES];
+                }
+            }
+            ratings.extend(sums[..group.len()].iter().map(|sum| 1.0 / (1.0 + (-sum).exp())));
+        }
+        ratings
+    }
+}

@@ -1,0 +1,107 @@
+//! What a block's own text says about it.
+
+use foldhash::HashSet;
+
+use super::blocks::Block;
+use super::features::{flag, ratio};
+use super::model::{Model, fingerprint};
+use crate::measure::{ends_a_sentence, words};
+use crate::view::View;
+
+/// Only the start of a long block is looked at.
+const MAX_WORDS: usize = 24;
+const MAX_CHARS: usize = 240;
+
+#[derive(Default)]
+pub(super) struct Wording {
+    /// The vocabulary's verdict on the words: its mean and extremes.
+    pub mean: f32,
+    pub worst: f32,
+    best: f32,
+    /// The share of the block's words that are in the title, and of the title's that are in the block.
+    pub in_title: f32,
+    pub of_title: f32,
+    in_description: f32,
+    pub has_price: bool,
+    digits: f32,
+    capitals: f32,
+    commas: f32,
+    symbols: f32,
+    ending: f32,
+    /// The same for blocks with the same text.
+    pub fingerprint: u64,
+}
+
+pub(super) fn opening_words<'a>(view: &View<'a>, block: &Block) -> impl Iterator<Item = &'a str> {
+    let number_as_zero =
+        |word: &'a str| if word.bytes().all(|byte| byte.is_ascii_digit()) { "0" } else { word };
+    block.texts(view).flat_map(words).take(MAX_WORDS).map(number_as_zero)
+}
+
+impl Wording {
+    pub fn new(
+        view: &View,
+        block: &Block,
+        model: &Model,
+        title: &HashSet<u64>,
+        description: &HashSet<u64>,
+    ) -> Self {
+        let mut wording = Self { fingerprint: block.length as u64, ..Self::default() };
+        let mut count = 0.0;
+        for word in opening_words(view, block).map(fingerprint) {
+            let value = model.words.value_of(word);
+            count += 1.0;
+            wording.mean += value;
+            (wording.worst, wording.best) = (wording.worst.min(value), wording.best.max(value));
+            wording.in_title += flag(title.contains(&word));
+            wording.in_description += flag(description.contains(&word));
+        }
+        wording.of_title = ratio(wording.in_title, title.len() as f32).min(1.0);
+        for mean in [&mut wording.mean, &mut wording.in_title, &mut wording.in_description] {
+            *mean = ratio(*mean, count);
+        }
+
+        count = 0.0;
+        for c in block.texts(view).flat_map(|text| text.trim_ascii().chars()).take(MAX_CHARS) {
+            count += 1.0;
+            wording.fingerprint = wording.fingerprint.wrapping_mul(31).wrapping_add(u64::from(c));
+            match c {
+                'a'..='z' | ' ' => {}
+                '0'..='9' => wording.digits += 1.0,
+                ',' | '，' | '、' | '،' => wording.commas += 1.0,
+                '$' | '£' | '¥' | '￥' | '円' | '\u{20A0}'..='\u{20BF}' => wording.has_price = true,
+                '|' | '©' | '·' | '•' | '»' | '›' | '→' | '/' | '@' | '(' => wording.symbols += 1.0,
+                _ => wording.capitals += flag(c.is_uppercase()),
+            }
+        }
+        for share in [&mut wording.digits, &mut wording.capitals, &mut wording.commas, &mut wording.symbols] {
+            *share = ratio(*share, count);
+        }
+        let last = view.items[block.items.end - 1].text.trim_end().trim_end_matches(['"', '”', ')', '」']);
+        wording.ending = match last.chars().next_back() {
+            _ if last.ends_with("...") || last.ends_with(['…', ']']) => -1.0,
+            Some(':' | '：') => 1.0,
+            Some('?' | '？') => 2.0,
+            Some(c) if ends_a_sentence(c) => 3.0,
+            _ => 0.0,
+        };
+        wording
+    }
+
+    pub fn features(&self) -> [f32; 12] {
+        [
+            self.mean,
+            self.worst,
+            self.best,
+            self.in_title,
+            self.of_title,
+            self.in_description,
+            flag(self.has_price),
+            self.digits,
+            self.capitals,
+            self.commas,
+            self.symbols,
+            self.ending,
+        ]
+    }
+}

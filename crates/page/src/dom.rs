@@ -1,0 +1,142 @@
+//! A parsed page: a tree in one arena, so that nothing recurses on its depth.
+
+mod names;
+mod parse;
+mod sink;
+
+use html5ever::tendril::StrTendril;
+use html5ever::{Attribute, LocalName, QualName};
+
+pub(crate) use parse::{Detail, parse};
+
+pub(crate) type NodeId = u32;
+pub(crate) const DOCUMENT: NodeId = 0;
+
+pub(crate) struct Dom {
+    nodes: Vec<Node>,
+}
+
+pub(crate) struct Node {
+    pub parent: Option<NodeId>,
+    pub previous: Option<NodeId>,
+    pub next: Option<NodeId>,
+    pub first_child: Option<NodeId>,
+    pub last_child: Option<NodeId>,
+    pub data: Data,
+}
+
+pub(crate) enum Data {
+    Document,
+    Element(Element),
+    Text(StrTendril),
+    Comment(StrTendril),
+}
+
+pub(crate) struct Element {
+    pub name: QualName,
+    pub attributes: Vec<Attribute>,
+}
+
+impl Element {
+    pub fn tag(&self) -> &LocalName {
+        &self.name.local
+    }
+
+    pub fn attribute(&self, name: LocalName) -> Option<&str> {
+        self.attributes.iter().find(|attribute| attribute.name.local == name).map(|found| &*found.value)
+    }
+
+    /// Looks up a name that the parser has no constant for.
+    pub fn custom_attribute(&self, name: &str) -> Option<&str> {
+        self.attributes.iter().find(|attribute| &*attribute.name.local == name).map(|found| &*found.value)
+    }
+
+    pub fn classes(&self) -> impl Iterator<Item = &str> {
+        self.attribute(html5ever::local_name!("class")).unwrap_or_default().split_ascii_whitespace()
+    }
+}
+
+impl Node {
+    pub fn element(&self) -> Option<&Element> {
+        match &self.data {
+            Data::Element(element) => Some(element),
+            _ => None,
+        }
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        match &self.data {
+            Data::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+}
+
+impl std::ops::Index<NodeId> for Dom {
+    type Output = Node;
+
+    fn index(&self, id: NodeId) -> &Node {
+        &self.nodes[id as usize]
+    }
+}
+
+impl Dom {
+    pub fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// Every element, in the order of its start tag.
+    pub fn elements(&self) -> impl Iterator<Item = (NodeId, &Element)> {
+        (0..).zip(&self.nodes).filter_map(|(id, node)| Some((id, node.element()?)))
+    }
+
+    pub fn walk(&self, root: NodeId) -> Walk<'_> {
+        Walk { dom: self, root, next: Some(Step::Enter(root)) }
+    }
+
+    /// All the text under a node, visible or not.
+    pub fn texts(&self, root: NodeId) -> impl Iterator<Item = &str> {
+        self.walk(root).filter_map(|step| match step {
+            Step::Enter(id) => self[id].text(),
+            Step::Leave(_) => None,
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Step {
+    Enter(NodeId),
+    Leave(NodeId),
+}
+
+/// Visits a subtree in document order.
+pub(crate) struct Walk<'a> {
+    dom: &'a Dom,
+    root: NodeId,
+    next: Option<Step>,
+}
+
+impl Walk<'_> {
+    /// Goes on after the node just entered, without visiting its children or leaving it.
+    pub fn skip_subtree(&mut self, entered: NodeId) {
+        self.next = self.after(entered);
+    }
+
+    fn after(&self, id: NodeId) -> Option<Step> {
+        let node = &self.dom[id];
+        if id == self.root { None } else { node.next.map(Step::Enter).or(node.parent.map(Step::Leave)) }
+    }
+}
+
+impl Iterator for Walk<'_> {
+    type Item = Step;
+
+    fn next(&mut self) -> Option<Step> {
+        let step = self.next?;
+        self.next = match step {
+            Step::Enter(id) => Some(self.dom[id].first_child.map_or(Step::Leave(id), Step::Enter)),
+            Step::Leave(id) => self.after(id),
+        };
+        Some(step)
+    }
+}

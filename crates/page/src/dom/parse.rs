@@ -1,0 +1,320 @@
+//! Feeds html5gum's tokens to html5ever's tree builder. Both follow the HTML standard; sitting between them
+//! lets us skip what is never read and cap the depth while parsing.
+
+use std::cell::RefCell;
+
+use html5ever::interface::{Tracer, TreeSink};
+use html5ever::tendril::StrTendril;
+use html5ever::tokenizer::states::RawKind;
+use html5ever::tokenizer::{Doctype, Tag, TagKind, Token, TokenSink, TokenSinkResult};
+use html5ever::tree_builder::{TreeBuilder, TreeBuilderOpts};
+use html5ever::{Attribute, LocalName, QualName, local_name, ns};
+use html5gum::{Emitter, State, Tokenizer};
+
+use super::names::Names;
+use super::sink::Sink;
+use super::{Dom, NodeId};
+use crate::Error;
+
+/// The tree builder scans its open elements at most tags, so their number must have a bound.
+const MAX_OPEN_ELEMENTS: usize = 256;
+pub(super) const MAX_ATTRIBUTES: usize = 128;
+const MAX_NODES: usize = 4_000_000;
+/// Text at least this long, outside scripts and styles, counts towards [`Detail::Opening`].
+const SENTENCE_BYTES: usize = 60;
+
+/// How much of a page to keep.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Detail {
+    /// Every attribute, script and comment.
+    Everything,
+    /// What bears on reading.
+    Readable,
+    /// As `Readable`, but only until this many bytes of sentences have gone by.
+    Opening(usize),
+}
+
+/// With `scripts_ran`, the content of `<noscript>` is left unparsed, as in a browser.
+pub(crate) fn parse(html: &str, detail: Detail, scripts_ran: bool) -> Result<Dom, Error> {
+    let options = TreeBuilderOpts { scripting_enabled: scripts_ran, ..TreeBuilderOpts::default() };
+    let builder = TreeBuilder::new(Sink::with_capacity((html.len() / 64).min(8192)), options);
+    let feeder = Feeder {
+        builder: &builder,
+        names: Names::default(),
+        detail,
+        // Misnested formatting is reopened in every later block, so nodes can outnumber bytes.
+        max_nodes: MAX_NODES.min(html.len() + 1024),
+        recount_at: MAX_OPEN_ELEMENTS,
+        sentence_bytes: 0,
+        raw_text: None,
+        stop: None,
+        text: Vec::new(),
+        kind: TagKind::StartTag,
+        name: Vec::new(),
+        last_start_tag: Vec::new(),
+        self_closing: false,
+        attributes: Vec::new(),
+        attribute_name: Vec::new(),
+        kept_attribute: None,
+        value: Vec::new(),
+    };
+    if let Some(Ok(Stop::TooManyNodes)) = Tokenizer::new_with_emitter(html, feeder).next() {
+        return Err(Error::TooComplex);
+    }
+    Ok(builder.sink.finish())
+}
+
+enum Stop {
+    SeenEnough,
+    TooManyNodes,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum RawText {
+    Kept,
+    Skipped,
+}
+
+struct Feeder<'a> {
+    builder: &'a TreeBuilder<NodeId, Sink>,
+    names: Names,
+    detail: Detail,
+    max_nodes: usize,
+    /// The node count at which the open elements could first reach their bound.
+    recount_at: usize,
+    sentence_bytes: usize,
+    raw_text: Option<RawText>,
+    stop: Option<Stop>,
+    text: Vec<u8>,
+    kind: TagKind,
+    name: Vec<u8>,
+    last_start_tag: Vec<u8>,
+    self_closing: bool,
+    attributes: Vec<Attribute>,
+    attribute_name: Vec<u8>,
+    kept_attribute: Option<LocalName>,
+    /// The attribute value or comment being read.
+    value: Vec<u8>,
+}
+
+fn as_str(bytes: &[u8]) -> &str {
+    str::from_utf8(bytes).expect("tokens of a string are cut at ASCII characters")
+}
+
+struct Handles(RefCell<Vec<NodeId>>);
+
+impl Tracer for Handles {
+    type Handle = NodeId;
+
+    fn trace_handle(&self, id: &NodeId) {
+        self.0.borrow_mut().push(*id);
+    }
+}
+
+impl Feeder<'_> {
+    fn send(&self, token: Token) -> TokenSinkResult<NodeId> {
+        self.builder.process_token(token, 1)
+    }
+
+    fn send_tag(&self, kind: TagKind, name: LocalName, attrs: Vec<Attribute>) -> TokenSinkResult<NodeId> {
+        let self_closing = self.self_closing && kind == TagKind::StartTag;
+        self.send(Token::TagToken(Tag { kind, name, self_closing, attrs, had_duplicate_attributes: false }))
+    }
+
+    fn node_count(&self) -> usize {
+        self.builder.sink.0.borrow().len()
+    }
+
+    fn flush_text(&mut self) {
+        if self.text.is_empty() {
+            return;
+        }
+        if let Detail::Opening(enough) = self.detail
+            && self.raw_text.is_none()
+            && self.text.trim_ascii().len() >= SENTENCE_BYTES
+        {
+            self.sentence_bytes += self.text.trim_ascii().len();
+            if self.sentence_bytes >= enough {
+                self.stop = Some(Stop::SeenEnough);
+            }
+        }
+        let _ = self.send(Token::CharacterTokens(StrTendril::from_slice(as_str(&self.text))));
+        self.text.clear();
+    }
+
+    fn begin_tag(&mut self, kind: TagKind) {
+        self.kind = kind;
+        self.name.clear();
+        self.self_closing = false;
+    }
+
+    fn end_attribute_name(&mut self) {
+        if self.attribute_name.is_empty() {
+            return;
+        }
+        let name = match self.detail {
+            _ if self.attributes.len() >= MAX_ATTRIBUTES => None,
+            Detail::Everything => self.names.get(as_str(&self.attribute_name)),
+            _ => self.names.readable_attribute(&self.attribute_name),
+        };
+        self.kept_attribute = name.filter(|name| self.attributes.iter().all(|old| old.name.local != *name));
+        self.attribute_name.clear();
+        self.value.clear();
+    }
+
+    fn end_attribute(&mut self) {
+        self.end_attribute_name();
+        if let Some(name) = self.kept_attribute.take() {
+            let value = StrTendril::from_slice(as_str(&self.value));
+            self.attributes.push(Attribute { name: QualName::new(None, ns!(), name), value });
+        }
+    }
+
+    fn open_elements(&self) -> Vec<NodeId> {
+        let handles = Handles(RefCell::new(Vec::with_capacity(MAX_OPEN_ELEMENTS)));
+        self.builder.trace_handles(&handles);
+        handles.0.into_inner()
+    }
+
+    /// At the bound, closes the inner half of what is open. Deeper content then follows it as siblings.
+    fn make_room(&mut self) -> Result<(), Stop> {
+        if self.node_count() < self.recount_at {
+            return Ok(());
+        }
+        let mut open = self.open_elements();
+        if open.len() >= MAX_OPEN_ELEMENTS {
+            for id in open[MAX_OPEN_ELEMENTS / 2..].iter().rev() {
+                let name = self.builder.sink.elem_name(id).local.clone();
+                let _ = self.send_tag(TagKind::EndTag, name, Vec::new());
+            }
+            open = self.open_elements();
+        }
+        // A formatting element is held twice: as open, and as active.
+        let room = MAX_OPEN_ELEMENTS.checked_sub(open.len()).ok_or(Stop::TooManyNodes)?;
+        self.recount_at = self.node_count() + room / 2;
+        Ok(())
+    }
+}
+
+impl Emitter for Feeder<'_> {
+    type Token = Stop;
+
+    fn pop_token(&mut self) -> Option<Stop> {
+        self.stop.take()
+    }
+
+    fn should_emit_errors(&mut self) -> bool {
+        false
+    }
+
+    fn emit_string(&mut self, text: &[u8]) {
+        if self.raw_text != Some(RawText::Skipped) && text != b"\0" {
+            self.text.extend_from_slice(text);
+        }
+    }
+
+    fn init_start_tag(&mut self) {
+        self.begin_tag(TagKind::StartTag);
+    }
+
+    fn init_end_tag(&mut self) {
+        self.begin_tag(TagKind::EndTag);
+    }
+
+    fn push_tag_name(&mut self, name: &[u8]) {
+        self.name.extend_from_slice(name);
+    }
+
+    fn set_self_closing(&mut self) {
+        self.self_closing = true;
+    }
+
+    fn init_attribute(&mut self) {
+        self.end_attribute();
+    }
+
+    fn push_attribute_name(&mut self, name: &[u8]) {
+        self.attribute_name.extend_from_slice(name);
+    }
+
+    fn push_attribute_value(&mut self, value: &[u8]) {
+        self.end_attribute_name();
+        if self.kept_attribute.is_some() {
+            self.value.extend_from_slice(value);
+        }
+    }
+
+    fn emit_current_tag(&mut self) -> Option<State> {
+        self.end_attribute();
+        self.flush_text();
+        let room = if self.kind == TagKind::StartTag { self.make_room() } else { Ok(()) };
+        if room.is_err() || self.node_count() > self.max_nodes {
+            self.stop = Some(Stop::TooManyNodes);
+        }
+        let attributes = self.attributes.drain(..).collect();
+        let name = self.names.get(as_str(&self.name)).unwrap_or(local_name!("span"));
+        let state = match self.send_tag(self.kind, name, attributes) {
+            TokenSinkResult::Plaintext => Some(State::PlainText),
+            TokenSinkResult::RawData(RawKind::Rcdata) => Some(State::RcData),
+            TokenSinkResult::RawData(RawKind::Rawtext) => Some(State::RawText),
+            TokenSinkResult::RawData(_) => Some(State::ScriptData),
+            _ => None,
+        };
+        self.raw_text = state.map(|state| {
+            std::mem::swap(&mut self.last_start_tag, &mut self.name);
+            let unread = matches!(state, State::ScriptData) && self.detail != Detail::Everything;
+            if unread { RawText::Skipped } else { RawText::Kept }
+        });
+        state
+    }
+
+    fn current_is_appropriate_end_tag_token(&mut self) -> bool {
+        self.kind == TagKind::EndTag && self.name == self.last_start_tag
+    }
+
+    fn adjusted_current_node_present_but_not_in_html_namespace(&mut self) -> bool {
+        self.builder.adjusted_current_node_present_but_not_in_html_namespace()
+    }
+
+    fn init_comment(&mut self) {
+        self.value.clear();
+    }
+
+    fn push_comment(&mut self, text: &[u8]) {
+        if self.detail == Detail::Everything {
+            self.value.extend_from_slice(text);
+        }
+    }
+
+    fn emit_current_comment(&mut self) {
+        if self.detail == Detail::Everything && self.node_count() <= self.max_nodes {
+            self.flush_text();
+            let _ = self.send(Token::CommentToken(StrTendril::from_slice(as_str(&self.value))));
+        }
+    }
+
+    /// Quirks change the tree in one way only, whether a table closes a paragraph, so any doctype will do.
+    fn emit_current_doctype(&mut self) {
+        let _ = self.send(Token::DoctypeToken(Doctype { name: Some("html".into()), ..Doctype::default() }));
+    }
+
+    fn emit_eof(&mut self) {
+        self.flush_text();
+        let _ = self.send(Token::EOFToken);
+        self.builder.end();
+    }
+
+    fn set_last_start_tag(&mut self, _: Option<&[u8]>) {}
+    fn emit_error(&mut self, _: html5gum::Error) {}
+    fn init_doctype(&mut self) {}
+    fn set_force_quirks(&mut self) {}
+    fn push_doctype_name(&mut self, _: &[u8]) {}
+    fn set_doctype_public_identifier(&mut self, _: &[u8]) {}
+    fn set_doctype_system_identifier(&mut self, _: &[u8]) {}
+    fn push_doctype_public_identifier(&mut self, _: &[u8]) {}
+    fn push_doctype_system_identifier(&mut self, _: &[u8]) {}
+    fn init_processing_instruction(&mut self) {}
+    fn push_processing_instruction_target(&mut self, _: &[u8]) {}
+    fn push_processing_instruction_data(&mut self, _: &[u8]) {}
+    fn emit_current_processing_instruction(&mut self) {}
+}

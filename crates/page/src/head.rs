@@ -1,0 +1,55 @@
+//! What a page says about itself.
+
+use html5ever::{local_name, ns};
+use url::Url;
+
+use crate::dom::Dom;
+use crate::measure::one_line;
+
+const MAX_TITLE_CHARS: usize = 500;
+
+#[derive(Default)]
+pub(crate) struct Head<'a> {
+    pub title: Option<String>,
+    pub description: &'a str,
+    /// The Open Graph type, such as `article` or `product`.
+    pub kind: &'a str,
+    /// What relative links are resolved against.
+    pub base: Option<Url>,
+}
+
+impl<'a> Head<'a> {
+    pub fn new(dom: &'a Dom, url: Option<&Url>) -> Self {
+        let mut head = Self::default();
+        let (mut title, mut shared_title, mut heading, mut base) = (None, None, None, None);
+        for (id, element) in dom.elements() {
+            match *element.tag() {
+                local_name!("title") if element.name.ns == ns!(html) => title = title.or(Some(id)),
+                local_name!("h1") => heading = heading.or(Some(id)),
+                local_name!("base") => base = base.or(element.attribute(local_name!("href"))),
+                local_name!("meta") => {
+                    let content = element.attribute(local_name!("content")).unwrap_or_default();
+                    match element
+                        .attribute(local_name!("property"))
+                        .or(element.attribute(local_name!("name")))
+                    {
+                        Some("description" | "og:description") => head.description = content,
+                        Some("og:title") => shared_title = Some(content),
+                        Some("og:type") => head.kind = content,
+                        _ => {}
+                    }
+                }
+                _ => {}
+            }
+        }
+        let text = |id| one_line(dom.texts(id));
+        head.title =
+            [title.map(text), shared_title.map(|title| one_line([title].into_iter())), heading.map(text)]
+                .into_iter()
+                .flatten()
+                .find(|title| !title.is_empty())
+                .map(|title| title.chars().take(MAX_TITLE_CHARS).collect());
+        head.base = base.and_then(|base| Url::options().base_url(url).parse(base).ok()).or(url.cloned());
+        head
+    }
+}

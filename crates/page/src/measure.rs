@@ -1,0 +1,51 @@
+//! Measures text in ways that mean the same in every script.
+
+/// What each UTF-8 byte adds to a text's length. A CJK character says about as much as three letters.
+const WEIGHTS: [u8; 256] = {
+    let mut weights = [0; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        weights[byte] = match byte {
+            0..=0x20 | 0x80..=0xC2 => 0,
+            0xE3..=0xED => 3,
+            _ => 1,
+        };
+        byte += 1;
+    }
+    weights
+};
+
+/// The amount of text, in letters, not counting white space.
+pub(crate) fn length(text: &str) -> usize {
+    text.bytes().map(|byte| usize::from(WEIGHTS[usize::from(byte)])).sum()
+}
+
+/// Whether a character belongs to a script that puts no spaces between words.
+pub(crate) fn is_unspaced(c: char) -> bool {
+    matches!(c, '\u{0E00}'..='\u{0EFF}' | '\u{3040}'..='\u{30FF}' | '\u{3400}'..='\u{9FFF}')
+}
+
+pub(crate) fn ends_a_sentence(c: char) -> bool {
+    matches!(c, '.' | '!' | '?' | '。' | '！' | '？' | '।' | '؟' | '۔' | '።')
+}
+
+/// The runs of letters and digits in a text. In unspaced scripts each character stands alone.
+pub(crate) fn words(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        text = &text[text.find(char::is_alphanumeric)?..];
+        let first = text.chars().next()?;
+        let end = if is_unspaced(first) {
+            first.len_utf8()
+        } else {
+            text.find(|c: char| !c.is_alphanumeric() || is_unspaced(c)).unwrap_or(text.len())
+        };
+        let (word, rest) = text.split_at(end);
+        text = rest;
+        Some(word)
+    })
+}
+
+/// Joins pieces of text into one line with single spaces.
+pub(crate) fn one_line<'a>(pieces: impl Iterator<Item = &'a str>) -> String {
+    pieces.collect::<String>().split_whitespace().collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,133 @@
+//! Recognises pages whose content only appears once their scripts have run.
+
+use html5ever::local_name;
+
+use crate::dom::{self, Detail, Dom, Element, NodeId, Step};
+use crate::measure::length;
+use crate::view::{Role, View};
+
+/// A page with this many letters of its own text is no shell.
+const SHELL_LENGTH: usize = 200;
+/// The least that a hidden container must hold to pass for the article.
+const ARTICLE_LENGTH: usize = 300;
+/// Reading this many bytes of sentences is nearly always enough to tell an ordinary page.
+const OPENING_BYTES: usize = 800;
+
+pub(crate) enum Shell {
+    Empty,
+    /// The content is there, in this hidden element.
+    Hiding(NodeId),
+}
+
+/// Whether a browser would show content that the HTML alone does not: the page is an empty app shell, or a
+/// short one with its article in a hidden container.
+pub fn needs_scripts(html: &str) -> bool {
+    let bytes = html.as_bytes();
+    let scripted = [&b"<script"[..], b"<SCRIPT"].iter().any(|tag| memchr::memmem::find(bytes, tag).is_some());
+    let holds = |detail, test: fn(&View) -> bool| {
+        dom::parse(html, detail, false).is_ok_and(|dom| test(&View::new(&dom, false, None)))
+    };
+    scripted
+        && holds(Detail::Opening(OPENING_BYTES), |view| own_text(view).is_some())
+        && holds(Detail::Readable, |view| detect(view).is_some())
+}
+
+pub(crate) fn detect(view: &View) -> Option<Shell> {
+    let own = own_text(view)?.to_lowercase();
+    if !view.dom.elements().any(|(_, element)| is_program(element)) {
+        return None;
+    }
+    let hidden = view.concealed.iter().map(|&node| (article_length(view.dom, node), node)).max();
+    if let Some((size, node)) = hidden
+        && size >= ARTICLE_LENGTH.max(4 * length(&own))
+    {
+        return Some(Shell::Hiding(node));
+    }
+    let shows_nothing = view.items.iter().all(|item| item.role != Role::Image && length(item.text) == 0);
+    let asks_for_scripts = |text: &str| {
+        text.contains("javascript")
+            && ["enable", "requir", "need", "turn on"].iter().any(|verb| text.contains(verb))
+    };
+    let waiting = own.split_whitespace().any(|word| matches!(word, "loading" | "loading..." | "loading…"))
+        && length(&own) < SHELL_LENGTH / 4;
+    let empty = shows_nothing
+        || waiting
+        || asks_for_scripts(&own)
+        || (length(&own) < SHELL_LENGTH / 4
+            && asks_for_scripts(&view.texts(0).collect::<String>().to_lowercase()))
+        || (0..view.items.len()).any(|index| is_empty_mount(view, index));
+    empty.then_some(Shell::Empty)
+}
+
+/// The visible text outside links and the site's frame, if there is as little as a shell has.
+fn own_text(view: &View) -> Option<String> {
+    let (mut text, mut size, mut index) = (String::new(), 0, 0);
+    while let Some(item) = view.items.get(index) {
+        let inside = || view.texts(index).map(length).sum::<usize>();
+        let skipped = item.element.is_some_and(|element| match *element.tag() {
+            local_name!("nav") | local_name!("header") | local_name!("footer") | local_name!("button") => {
+                true
+            }
+            // Some sites put the whole page here, and an index may be nothing but long links.
+            local_name!("noscript") => inside() < 2 * SHELL_LENGTH,
+            local_name!("a") => inside() < 30,
+            _ => false,
+        });
+        index = if skipped { item.end } else { index + 1 };
+        if length(item.text) > 0 {
+            size += length(item.text);
+            if size >= SHELL_LENGTH {
+                return None;
+            }
+            text.extend([item.text, " "]);
+        }
+    }
+    Some(text)
+}
+
+fn is_program(element: &Element) -> bool {
+    *element.tag() == local_name!("script")
+        && element.attribute(local_name!("type")).is_none_or(|kind| !kind.contains("json"))
+}
+
+/// The amount of running text in a hidden element, or 0 for a dialog or a lone hidden remark.
+fn article_length(dom: &Dom, root: NodeId) -> usize {
+    let (mut size, mut blocks) = (0, 0);
+    let mut walk = dom.walk(root);
+    while let Some(step) = walk.next() {
+        let Step::Enter(id) = step else { continue };
+        size += dom[id].text().map_or(0, length);
+        let Some(element) = dom[id].element() else { continue };
+        let is_dialog = element.attribute(local_name!("role")).is_some_and(|role| role.ends_with("dialog"));
+        match &**element.tag() {
+            _ if is_dialog => walk.skip_subtree(id),
+            "a" | "script" | "style" | "nav" | "select" | "svg" | "template" => walk.skip_subtree(id),
+            "article" | "main" | "p" | "h1" | "h2" | "h3" | "li" | "div" if id != root => blocks += 1,
+            "article" | "main" => blocks += 1,
+            _ => {}
+        }
+    }
+    if blocks > 0 { size } else { 0 }
+}
+
+/// An element that frameworks fill with the application, still without it.
+fn is_empty_mount(view: &View, index: usize) -> bool {
+    const IDS: [&str; 10] = [
+        "root",
+        "app",
+        "__next",
+        "__nuxt",
+        "___gatsby",
+        "react-root",
+        "app-root",
+        "svelte",
+        "main",
+        "content",
+    ];
+    view.items[index].element.is_some_and(|element| {
+        element.attribute(local_name!("id")).is_some_and(|id| IDS.contains(&id))
+            || matches!(&**element.tag(), "main" | "app-root")
+    }) && view
+        .descendants(index)
+        .all(|inner| view.items[inner].role != Role::Image && length(view.items[inner].text) == 0)
+}

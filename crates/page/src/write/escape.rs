@@ -1,0 +1,102 @@
+//! Keeps a page's text from being read as Markdown, with as few backslashes as will do.
+
+use std::borrow::Cow;
+
+/// The length of the start of `text` that has no white space but single spaces between words.
+pub(super) fn single_spaced(text: &str) -> usize {
+    let bytes = text.as_bytes();
+    let is_space = |at: usize| match bytes.get(at) {
+        None | Some(b' ' | 9..=13) => true,
+        Some(0xC2 | 0xE1..=0xE3) => text[at..].starts_with(char::is_whitespace),
+        Some(_) => false,
+    };
+    (0..bytes.len())
+        .find(|&at| is_space(at) && (bytes[at] != b' ' || is_space(at + 1)))
+        .unwrap_or(bytes.len())
+}
+
+/// Drops characters that show nothing: controls, soft hyphens, zero-width spaces and the tag characters that
+/// can smuggle a message. Joiners stay, since some scripts and emoji need them.
+pub(super) fn without_invisible(text: &str) -> Cow<'_, str> {
+    let invisible = |c: char| {
+        matches!(c, '\0'..='\x08' | '\x0E'..='\x1F' | '\x7F'..='\u{9F}' | '\u{AD}' | '\u{200B}' | '\u{2060}')
+            || matches!(c, '\u{FEFF}' | '\u{E0000}'..='\u{E007F}')
+    };
+    let printable_ascii = text.bytes().fold(true, |all, byte| all & (b' '..=b'~').contains(&byte));
+    if !printable_ascii && text.contains(invisible) {
+        text.replace(invisible, "").into()
+    } else {
+        text.into()
+    }
+}
+
+pub(super) fn push_text(out: &mut String, text: &str, starts_line: bool, in_link: bool) {
+    let bytes = text.as_bytes();
+    let marker = if starts_line { block_marker(bytes) } else { None };
+    let mut copied = 0;
+    for (at, &byte) in bytes.iter().enumerate() {
+        if byte.is_ascii_alphanumeric() || byte == b' ' {
+            continue;
+        }
+        let (before, after) = (at.checked_sub(1).map(|at| bytes[at]), bytes.get(at + 1).copied());
+        let in_word =
+            |side: Option<u8>| side.is_some_and(|byte| byte.is_ascii_alphanumeric() || byte >= 0x80);
+        let spaced = before == Some(b' ') && after == Some(b' ');
+        let needs_escape = match byte {
+            b'`' => true,
+            b'*' => !spaced,
+            b'_' => !(spaced || in_word(before) && in_word(after)),
+            b'\\' => after.is_none_or(|next| next.is_ascii_punctuation()),
+            b'~' => after == Some(b'~'),
+            b'[' => in_link,
+            b']' => in_link || matches!(after, Some(b'(' | b':')),
+            b'(' => at == 0 && out.ends_with(']'),
+            b'<' => after.is_none_or(|next| next.is_ascii_alphabetic() || b"/!?".contains(&next)),
+            b'&' => is_reference(&bytes[at + 1..]),
+            _ => false,
+        };
+        if needs_escape || marker == Some(at) {
+            out.extend([&text[copied..at], "\\"]);
+            copied = at;
+        }
+    }
+    out.push_str(&text[copied..]);
+}
+
+/// Where a line has the character that would make it a heading, quote, list item or rule.
+fn block_marker(line: &[u8]) -> Option<usize> {
+    let run = |matches: fn(&u8) -> bool| line.iter().take_while(|byte| matches(byte)).count();
+    let ends_at = |at: usize| matches!(line.get(at), None | Some(b' '));
+    match line.first()? {
+        b'>' => Some(0),
+        b'#' => ends_at(run(|&byte| byte == b'#')).then_some(0),
+        b'-' | b'+' | b'=' => ends_at(run(|byte| b"-+=".contains(byte))).then_some(0),
+        b'0'..=b'9' => {
+            let digits = run(u8::is_ascii_digit);
+            // A short number that starts a line is a list number, and reads best as one.
+            (digits > 2 && matches!(line.get(digits), Some(b'.' | b')')) && ends_at(digits + 1))
+                .then_some(digits)
+        }
+        _ => None,
+    }
+}
+
+fn is_reference(after_ampersand: &[u8]) -> bool {
+    let name =
+        after_ampersand.iter().take(32).take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'#');
+    let length = name.count();
+    length > 1 && after_ampersand.get(length) == Some(&b';')
+}
+
+/// A run of backticks longer than any in `code`.
+pub(super) fn fence(code: &str, at_least: usize) -> String {
+    let longest = code.as_bytes().split(|&byte| byte != b'`').map(<[u8]>::len).max().unwrap_or(0);
+    "`".repeat(at_least.max(longest + 1))
+}
+
+pub(super) fn link_target(url: String) -> String {
+    if !url.contains(['(', ')', ' ', '\\']) {
+        return url;
+    }
+    url.replace('(', "%28").replace(')', "%29").replace(' ', "%20").replace('\\', "%5C")
+}
