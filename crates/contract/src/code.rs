@@ -1,6 +1,6 @@
 //! The closed set of error codes, and the advice that goes with each.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 #[derive(
@@ -47,7 +47,7 @@ pub enum Source {
 }
 
 /// What a program should do about a failure.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Action {

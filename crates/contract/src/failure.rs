@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
 
 use crate::{Action, Code, Object, Page, Source, Tool};
@@ -36,6 +36,8 @@ pub struct Details {
 /// How far a request got, which decides whom to blame and whether it is safe to repeat.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
+    /// The caller's account did not allow the call, or the store could not say.
+    Admission,
     /// Nothing was dialled, so no other route would fare better.
     Preparing,
     /// The proxy itself did not work.
@@ -56,7 +58,7 @@ pub struct Next {
 }
 
 /// Use and limits at the time of a refusal, counting the refused call. A limit of 0 is no limit.
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Quota {
     pub concurrency: u64,
     pub rpm: u64,

@@ -21,7 +21,7 @@ pub use call::{Call, Format, Ladder, Plan, Reading, Rotation, Visit};
 pub use code::{Action, Code, Source};
 pub use cookie::{Cookie, Session};
 pub use failure::{Failure, Next, Quota, Stage};
-pub use fields::{Field, Kind};
+pub use fields::{COMMON as COMMON_INPUTS, Field, Kind, REQUEST as REQUEST_INPUTS};
 pub use page::{Hop, Page};
 pub use reply::{Content, Reply};
 pub use request::{ProfileChoice, Request, Timeouts, is_credential, parse_url, take_user};

@@ -75,7 +75,9 @@ pub fn request(
     for name in leg.headers.keys().filter(|name| !FRAMING.contains(&name.as_str())) {
         let mut values = leg.headers.get_all(name).into_iter().cloned();
         headers.extend(values.next().map(|first| (name.clone(), first)));
-        values.for_each(|value| drop(headers.append(name, value)));
+        for value in values {
+ headers.append(name, value);
+}
     }
     if let Some(cookies) = jar.header(&leg.url, leg.headers.get_all(header::COOKIE)) {
         headers.insert(header::COOKIE, cookies);
