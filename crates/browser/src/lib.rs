@@ -1,0 +1,189 @@
+//! Renders pages in Chromium, over its debugging pipe. It never knows credits.
+//!
+//! A call waits for a slot, takes a ready `tab` from the `pool`, and makes its `visit`: `watch` follows
+//! the browser's events, `settle` waits until the page is done, and `read` takes the result.
+
+mod failures;
+mod flatten;
+mod headers;
+mod launch;
+mod memory;
+mod pace;
+mod pipe;
+mod pool;
+mod process;
+mod profile;
+mod protocol;
+mod read;
+mod settle;
+mod tab;
+mod traffic;
+mod visit;
+mod watch;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+
+use contract::{Budget, Cookie, Failure, Page, Visit};
+use egress::{Egress, Route, Target};
+use serde::Serialize;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::time::{Instant, timeout_at};
+use url::Url;
+
+use crate::pool::Pool;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Found on the system when absent.
+    pub executable: Option<PathBuf>,
+    pub sandbox: bool,
+    /// Pages that render at once.
+    pub max_tabs: usize,
+    pub max_body: usize,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options { executable: None, sandbox: true, max_tabs: 4, max_body: 32 << 20 }
+    }
+}
+
+/// What keeps a browser healthy for months.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// Calls that may wait for a tab.
+    pub queue: usize,
+    /// A page whose process takes more bytes is ended.
+    pub page_memory: u64,
+    /// A Chromium whose other processes together take more bytes is retired.
+    pub base_memory: u64,
+    /// A Chromium is retired after this many pages.
+    pub renders: u64,
+    /// A Chromium is retired after this long without a call.
+    pub idle: Duration,
+}
+
+impl Default for Limits {
+    fn default() -> Limits {
+        Limits {
+            queue: 64,
+            page_memory: 1 << 30,
+            base_memory: 512 << 20,
+            renders: 1000,
+            idle: Duration::from_secs(600),
+        }
+    }
+}
+
+#[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "one value a call, and nearly always the large one")]
+pub enum Rendered {
+    Page(Page),
+    /// A PDF, an image or a download, for the HTTP path to fetch.
+    NotAPage {
+        url: Url,
+        cookies: Vec<Cookie>,
+    },
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Health {
+    pub executable: Option<PathBuf>,
+    /// Known once it has run.
+    pub version: Option<String>,
+    pub running: bool,
+    /// Tabs in use.
+    pub tabs: usize,
+    /// Calls that wait for a tab.
+    pub queue: usize,
+    pub renders: u64,
+    pub launches: u64,
+}
+
+pub struct Browser {
+    pool: Arc<Pool>,
+    budget: Budget,
+    tabs: Arc<Semaphore>,
+    queue: Semaphore,
+    renders: AtomicU64,
+}
+
+impl Browser {
+    /// Does no I/O: Chromium starts on first use.
+    pub fn new(options: Options, egress: Arc<Egress>, budget: Budget) -> Browser {
+        Browser::with_limits(options, Limits::default(), egress, budget)
+    }
+
+    pub fn with_limits(options: Options, limits: Limits, egress: Arc<Egress>, budget: Budget) -> Browser {
+        Browser {
+            tabs: Arc::new(Semaphore::new(options.max_tabs)),
+            queue: Semaphore::new(limits.queue),
+            pool: Arc::new(Pool::new(options, limits, egress)),
+            budget,
+            renders: AtomicU64::new(0),
+        }
+    }
+
+    /// False when no Chromium is installed, or the one that is has just failed to start.
+    pub fn is_usable(&self) -> bool {
+        self.pool.executable().is_ok()
+    }
+
+    /// Starts Chromium and opens a tab, without fetching anything.
+    pub async fn check(&self) -> Result<(), Failure> {
+        self.pool.tab().await.map(drop)
+    }
+
+    /// Ends within `visit.timeout`. Dropping the future cancels the visit and closes its tab.
+    pub async fn render(&self, visit: &Visit, route: &Route) -> Result<Rendered, Failure> {
+        // Slightly early, so that a caller with the same deadline gets our more telling failure.
+        let deadline = Instant::now() + visit.timeout - (visit.timeout / 50).min(Duration::from_millis(50));
+        self.pool.executable()?;
+        timeout_at(deadline, self.refuse_early(&visit.url))
+            .await
+            .map_err(|_| failures::timed_out(visit.timeout))??;
+        let slot = timeout_at(deadline, self.slot()).await.map_err(|_| failures::busy())??;
+        let mut tab = timeout_at(deadline, self.pool.tab()).await.map_err(|_| failures::slow_start())??;
+        tab.occupy(slot);
+        self.renders.fetch_add(1, Relaxed);
+        let rendering = visit::render(&tab, visit, route, &self.budget, deadline);
+        let rendered = timeout_at(deadline, rendering).await;
+        drop(tab);
+        self.pool.restock();
+        rendered.map_err(|_| failures::timed_out(visit.timeout))?
+    }
+
+    pub fn health(&self) -> Health {
+        Health {
+            tabs: self.pool.options.max_tabs - self.tabs.available_permits(),
+            queue: self.pool.limits.queue - self.queue.available_permits(),
+            renders: self.renders.load(Relaxed),
+            ..self.pool.health()
+        }
+    }
+
+    /// Ends every Chromium, and returns once they and their profiles are gone.
+    pub async fn close(&self) {
+        self.tabs.close();
+        self.pool.close().await;
+    }
+
+    /// Spares a tab for a private address. The relay judges every connection, this one too.
+    async fn refuse_early(&self, url: &Url) -> Result<(), Failure> {
+        match self.pool.egress.check(&Target::of(url)).await {
+            Err(failure) if failure.code == contract::Code::SsrfBlocked => Err(failure),
+            _ => Ok(()),
+        }
+    }
+
+    async fn slot(&self) -> Result<OwnedSemaphorePermit, Failure> {
+        if let Ok(slot) = self.tabs.clone().try_acquire_owned() {
+            return Ok(slot);
+        }
+        let _waiting = self.queue.try_acquire().map_err(|_| failures::busy())?;
+        self.tabs.clone().acquire_owned().await.map_err(|_| failures::gone())
+    }
+}

@@ -1,0 +1,249 @@
+//! The DevTools protocol over a pair of pipes: JSON messages, each ended by a zero byte.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use contract::Failure;
+use parking_lot::Mutex;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::sync::{mpsc, oneshot};
+
+use crate::failures;
+
+/// Enough of an oversized message to tell which command it answers.
+const OPENING: usize = 32;
+
+#[derive(Debug)]
+pub enum Error {
+    Closed,
+    TooLarge,
+    /// Chromium declined the command, or answered in a shape that we do not know.
+    Refused(String),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Failure {
+        match error {
+            Error::Closed => failures::gone(),
+            Error::TooLarge => failures::too_heavy("is too large to read"),
+            Error::Refused(why) => {
+                tracing::warn!(why, "the browser refused a command");
+                failures::unavailable("The browser could not carry out a step of the call.")
+            }
+        }
+    }
+}
+
+/// Events are handled as they are read, so none queue up, and an answer never overtakes one.
+pub trait Listener: Send + Sync {
+    fn event(&self, method: &str, params: &RawValue);
+    fn closed(&self);
+}
+
+type Answer = Result<Box<RawValue>, Error>;
+
+/// The browser as a whole, or one of its tabs.
+#[derive(Clone)]
+pub struct Session {
+    id: Option<Arc<str>>,
+    outbox: mpsc::UnboundedSender<Vec<u8>>,
+    routes: Arc<Mutex<Routes>>,
+}
+
+#[derive(Default)]
+struct Routes {
+    last_id: u64,
+    closed: bool,
+    answers: HashMap<u64, oneshot::Sender<Answer>>,
+    listeners: HashMap<Arc<str>, Arc<dyn Listener>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Message<'a> {
+    id: Option<u64>,
+    result: Option<Box<RawValue>>,
+    error: Option<Box<RawValue>>,
+    session_id: Option<&'a str>,
+    method: Option<&'a str>,
+    #[serde(borrow)]
+    params: Option<&'a RawValue>,
+}
+
+impl Session {
+    /// A message longer than `max_message` is dropped as it arrives, and fails only its own command.
+    pub fn over(
+        reader: impl AsyncRead + Send + Unpin + 'static,
+        mut writer: impl AsyncWrite + Send + Unpin + 'static,
+        max_message: usize,
+    ) -> Session {
+        let (outbox, mut queued) = mpsc::unbounded_channel::<Vec<u8>>();
+        tokio::spawn(async move {
+            while let Some(message) = queued.recv().await
+                && writer.write_all(&message).await.is_ok()
+            {}
+        });
+        let routes = Arc::<Mutex<Routes>>::default();
+        tokio::spawn(receive(BufReader::with_capacity(64 * 1024, reader), routes.clone(), max_message));
+        Session { id: None, outbox, routes }
+    }
+
+    pub fn of_tab(&self, id: &str) -> Session {
+        Session { id: Some(id.into()), ..self.clone() }
+    }
+
+    pub fn listen(&self, listener: Arc<dyn Listener>) {
+        self.routes.lock().listeners.extend(self.id.clone().map(|id| (id, listener)));
+    }
+
+    pub fn stop_listening(&self) {
+        self.id.as_ref().and_then(|id| self.routes.lock().listeners.remove(id));
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.routes.lock().closed
+    }
+
+    /// A command whose answer is of no interest.
+    pub fn send(&self, method: &str, params: Value) {
+        self.write(method, params, None);
+    }
+
+    /// The command leaves at once, so several can be under way before the first is awaited.
+    pub fn call<T: DeserializeOwned>(
+        &self,
+        method: &'static str,
+        params: Value,
+    ) -> impl Future<Output = Result<T, Error>> + use<T> {
+        let (sender, answer) = oneshot::channel();
+        let awaited = Awaited { id: self.write(method, params, Some(sender)), routes: self.routes.clone() };
+        async move {
+            let _awaited = awaited;
+            let answer = answer.await.map_err(|_| Error::Closed)??;
+            serde_json::from_str(answer.get()).map_err(|error| Error::Refused(format!("{method}: {error}")))
+        }
+    }
+
+    /// A command that only has to succeed.
+    pub fn run(
+        &self,
+        method: &'static str,
+        params: Value,
+    ) -> impl Future<Output = Result<(), Error>> + use<> {
+        let answer = self.call::<serde::de::IgnoredAny>(method, params);
+        async { answer.await.map(drop) }
+    }
+
+    fn write(&self, method: &str, params: Value, answer: Option<oneshot::Sender<Answer>>) -> u64 {
+        let mut routes = self.routes.lock();
+        // Chromium takes ids of 31 bits.
+        routes.last_id = routes.last_id % i32::MAX as u64 + 1;
+        let id = routes.last_id;
+        if let Some(answer) = answer.filter(|_| !routes.closed) {
+            routes.answers.insert(id, answer);
+        }
+        drop(routes);
+        let mut message = json!({"id": id, "method": method});
+        message["params"] = params;
+        if let Some(session) = &self.id {
+            message["sessionId"] = session.as_ref().into();
+        }
+        let mut bytes = message.to_string().into_bytes();
+        bytes.push(0);
+        // When the writer has ended, the reader is about to fail every answer.
+        self.outbox.send(bytes).ok();
+        id
+    }
+}
+
+/// Forgets a command that is no longer awaited: a closed tab never answers.
+struct Awaited {
+    id: u64,
+    routes: Arc<Mutex<Routes>>,
+}
+
+impl Drop for Awaited {
+    fn drop(&mut self) {
+        self.routes.lock().answers.remove(&self.id);
+    }
+}
+
+async fn receive(mut reader: impl AsyncBufRead + Unpin, routes: Arc<Mutex<Routes>>, max_message: usize) {
+    let answer =
+        |id: u64, answer: Answer| routes.lock().answers.remove(&id).map(|sender| sender.send(answer));
+    while let Some((bytes, whole)) = next_message(&mut reader, max_message).await {
+        let text = String::from_utf8_lossy(&bytes);
+        if !whole {
+            let id = text.strip_prefix(r#"{"id":"#).and_then(|rest| rest.split(',').next()?.parse().ok());
+            id.and_then(|id| answer(id, Err(Error::TooLarge)));
+            continue;
+        }
+        match serde_json::from_str(&text) {
+            Ok(Message { id: Some(id), result, error, .. }) => {
+                answer(id, result.ok_or_else(|| Error::Refused(error.unwrap_or_default().to_string())));
+            }
+            Ok(Message { session_id: Some(session), method: Some(method), params: Some(params), .. }) => {
+                let listener = routes.lock().listeners.get(session).cloned();
+                listener.inspect(|listener| listener.event(method, params));
+            }
+            Ok(_) => {}
+            Err(error) => tracing::warn!(%error, "the browser sent an unreadable message"),
+        }
+    }
+    let abandoned = std::mem::replace(&mut *routes.lock(), Routes { closed: true, ..Routes::default() });
+    abandoned.listeners.values().for_each(|listener| listener.closed());
+}
+
+/// The message and `true`, or only its opening and `false`. `None` once the pipe has closed.
+async fn next_message(reader: &mut (impl AsyncBufRead + Unpin), max: usize) -> Option<(Vec<u8>, bool)> {
+    let (mut message, mut whole) = (Vec::new(), true);
+    loop {
+        let bytes = reader.fill_buf().await.ok().filter(|bytes| !bytes.is_empty())?;
+        let end = memchr::memchr(0, bytes);
+        let part = &bytes[..end.unwrap_or(bytes.len())];
+        message.extend_from_slice(part);
+        whole &= message.len() <= max;
+        if !whole {
+            message.truncate(OPENING);
+            message.shrink_to_fit();
+        }
+        let used = part.len() + usize::from(end.is_some());
+        reader.consume(used);
+        if end.is_some() {
+            return Some((message, whole));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::protocol::Text;
+
+    #[tokio::test]
+    async fn each_command_gets_its_own_outcome() {
+        let (ours, mut theirs) = tokio::io::duplex(1 << 16);
+        let (reader, writer) = tokio::io::split(ours);
+        let session = Session::over(reader, writer, 100);
+        let [large, broken_pair, refused, unanswered] =
+            [(); 4].map(|()| session.call::<Text>("A.b", json!({})));
+        let answers = [
+            r#"{"id":3,"error":{"message":"no"}}"#.to_owned(),
+            "not JSON".to_owned(),
+            format!(r#"{{"id":1,"result":"{}"}}"#, "x".repeat(200_000)),
+            r#"{"id":2,"result":"a\ud83db"}"#.to_owned(),
+        ];
+        theirs.write_all(format!("{}\0", answers.join("\0")).as_bytes()).await.unwrap();
+        drop(theirs);
+
+        assert!(matches!(large.await, Err(Error::TooLarge)));
+        assert_eq!(broken_pair.await.unwrap().replace('\u{fffd}', ""), "ab");
+        assert!(matches!(refused.await, Err(Error::Refused(why)) if why.contains("no")));
+        assert!(matches!(unanswered.await, Err(Error::Closed)));
+        assert!(matches!(session.run("A.b", json!({})).await, Err(Error::Closed)));
+    }
+}

@@ -1,0 +1,116 @@
+// Runs before the page's own scripts, in their world. It knows the page's timers, and can move its clock on.
+//
+// Chromium's virtual time would do the same, but it stands still within a task, so a script that waits
+// for Date.now() to change never ends. The page may overwrite any built-in later: all are taken here.
+(channel) => {
+  "use strict";
+  const { apply, construct } = Reflect;
+  const { Proxy, CustomEvent, Date, performance, setTimeout, clearTimeout } = window;
+  const realNow = performance.now.bind(performance);
+  const realDate = Date.now;
+  const dispatch = performance.dispatchEvent.bind(performance);
+  const detail = Object.getOwnPropertyDescriptor(CustomEvent.prototype, "detail").get;
+  const timers = { __proto__: null };
+  let skipped = 0;
+  let busy = false;
+
+  const now = () => realNow() + skipped;
+  const wrap = (owner, name, call) => {
+    if (owner?.[name]) owner[name] = new Proxy(owner[name], { __proto__: null, apply: call });
+  };
+
+  const start = (repeats) => (_native, _self, args) => {
+    const handler = args[0];
+    const delay = (args[1] | 0) > 0 ? args[1] | 0 : 0;
+    const rest = { __proto__: null, length: args.length - 2 };
+    for (let index = 2; index < args.length; index++) rest[index - 2] = args[index];
+    const timer = { due: 0, native: 0, fire: null };
+    const arm = (wait) => {
+      timer.due = now() + wait;
+      return (timer.native = setTimeout(timer.fire, wait));
+    };
+    timer.fire = () => {
+      if (repeats) arm(delay > 4 ? delay : 4);
+      else delete timers[id];
+      if (typeof handler === "function") apply(handler, window, rest);
+      else setTimeout(handler);
+    };
+    const id = arm(delay);
+    timers[id] = timer;
+    return id;
+  };
+  const stop = (_native, _self, args) => {
+    const id = args[0] | 0;
+    clearTimeout(timers[id]?.native ?? id);
+    delete timers[id];
+  };
+  wrap(window, "setTimeout", start(false));
+  wrap(window, "setInterval", start(true));
+  wrap(window, "clearTimeout", stop);
+  wrap(window, "clearInterval", stop);
+
+  // Work that ends without a timer or a request.
+  const noted = (native, self, args) => {
+    busy = true;
+    return apply(native, self, args);
+  };
+  wrap(window, "requestIdleCallback", noted);
+  wrap(IntersectionObserver.prototype, "observe", noted);
+  wrap(ResizeObserver.prototype, "observe", noted);
+  wrap(IDBFactory.prototype, "open", noted);
+  wrap(IDBDatabase.prototype, "transaction", noted);
+  wrap(window.SubtleCrypto?.prototype, "digest", noted);
+  wrap(window.WebAssembly, "instantiate", noted);
+  wrap(window.WebAssembly, "instantiateStreaming", noted);
+  wrap(window, "requestAnimationFrame", (native, self, args) => {
+    const draw = args[0];
+    return noted(native, self, typeof draw === "function" ? [(time) => draw(time + skipped)] : args);
+  });
+
+  // What loads when it comes into view is told that the view reaches far down.
+  window.IntersectionObserver = new Proxy(IntersectionObserver, {
+    __proto__: null,
+    construct(native, args, target) {
+      const { root, rootMargin = "", threshold } = args[1] ?? {};
+      // A negative margin picks a line on the screen, as a table of contents does.
+      for (let index = 0; index < rootMargin.length; index++) {
+        if (rootMargin[index] === "-") return construct(native, args, target);
+      }
+      const far = "0px 0px 20000px 0px";
+      return construct(native, [args[0], { root, threshold, rootMargin: far, scrollMargin: far }], target);
+    },
+  });
+
+  // Only a page whose clock was moved needs these.
+  const shiftClocks = () => {
+    const date = () => realDate() + (skipped | 0);
+    wrap(Performance.prototype, "now", now);
+    wrap(Date, "now", date);
+    Date.prototype.constructor = window.Date = new Proxy(window.Date, {
+      __proto__: null,
+      construct: (native, args, target) => construct(native, args.length ? args : [date()], target),
+    });
+  };
+
+  const skip = (time) => {
+    const isFirst = skipped === 0;
+    skipped += time;
+    const from = now();
+    for (const id in timers) {
+      const timer = timers[id];
+      clearTimeout(timer.native);
+      timer.native = setTimeout(timer.fire, timer.due - from);
+    }
+    if (isFirst) shiftClocks();
+  };
+
+  // Asked by look.js. The performance object is the go-between, since document.open() spares its listeners.
+  performance.addEventListener(channel, (event) => {
+    const time = apply(detail, event, []);
+    if (time > 0) skip(time);
+    let due = Infinity;
+    for (const id in timers) if (timers[id].due < due) due = timers[id].due;
+    dispatch(new CustomEvent(`${channel}:answer`, { detail: `${due - now()} ${busy}` }));
+    busy = false;
+  });
+};

@@ -1,0 +1,124 @@
+// One look at a document, from a world of our own where the page's changes to prototypes do not show.
+// The answer is `Report` in settle.rs. `main` is absent for a child frame.
+async ({ channel, skip, waitFor, pictures, main }) => {
+  const BRIEF = 300;
+  const ENOUGH_TEXT = 2000;
+  const PLACEHOLDER = /^(loading|please wait|one moment|redirecting|you are being redirected)\b.{0,40}$/i;
+  const memory = (globalThis.memory ??= { toured: false, scrolled: false, refreshed: false });
+
+  // No answer means that scripts are off, and then no callback of ours would run either.
+  const askClock = (time) => {
+    let answer;
+    const listener = ({ detail }) => (answer = detail.split(" "));
+    performance.addEventListener(`${channel}:answer`, listener);
+    performance.dispatchEvent(new CustomEvent(channel, { detail: time }));
+    performance.removeEventListener(`${channel}:answer`, listener);
+    return answer && { nextTimer: Number(answer[0]), busy: answer[1] === "true" };
+  };
+  const within = (time, begin) =>
+    new Promise((resolve) => {
+      setTimeout(() => resolve(false), time);
+      begin(() => resolve(true));
+    });
+  // A background task runs only when the page has no other task waiting.
+  const idle = () => within(100, (done) => scheduler.postTask(done, { priority: "background" }));
+  const frame = () => within(100, (done) => requestAnimationFrame(() => setTimeout(done)));
+
+  const scroll = (top) => {
+    scrollTo({ top, behavior: "instant" });
+    document.dispatchEvent(new Event("scroll", { bubbles: true }));
+  };
+  // Goes down the page once, for what loads on the way, and stays there until told to come back.
+  const tour = () => {
+    memory.toured = true;
+    const height = document.scripts.length ? (document.scrollingElement?.scrollHeight ?? 0) : 0;
+    memory.scrolled = height > innerHeight;
+    const stride = Math.max(innerHeight, height / 20);
+    for (let top = stride; memory.scrolled && top < height + stride; top += stride) scroll(top);
+  };
+
+  const survey = () => {
+    let length = 0;
+    let placeholder = false;
+    const texts = document.createTreeWalker(document.body ?? document, NodeFilter.SHOW_TEXT);
+    while (length < ENOUGH_TEXT && texts.nextNode()) {
+      const text = texts.currentNode.data.trim();
+      if (!text || !texts.currentNode.parentElement?.checkVisibility({ visibilityProperty: true })) continue;
+      length += text.length;
+      placeholder ||= PLACEHOLDER.test(text);
+    }
+    return { length, placeholder };
+  };
+
+  const matches = (root) =>
+    root.querySelector(waitFor) !== null ||
+    [...root.querySelectorAll("*")].some(({ shadowRoot }) => shadowRoot && matches(shadowRoot));
+
+  // Whether the document is about to be replaced by a refresh. One that only says "wait" need not be waited for.
+  const refreshes = (isBrief) => {
+    const order = document.querySelector("meta[http-equiv=refresh i]")?.content ?? main.refresh ?? "";
+    const [, seconds, address] = /^\s*(\d+)[\d.]*\s*[;,]?\s*(?:url\s*=\s*)?['"]?([^'"]*)/i.exec(order) ?? [];
+    if (seconds === undefined || !URL.canParse(address, document.baseURI)) return false;
+    const url = new URL(address || location.href, document.baseURI);
+    const isElsewhere = url.href.split("#")[0] !== location.href.split("#")[0];
+    if (!url.protocol.startsWith("http") || seconds > (isBrief ? 10 : Number(isElsewhere))) return false;
+    memory.refreshDue ??= performance.now() + seconds * 1000;
+    if (isElsewhere && seconds > 0 && !memory.refreshed) {
+      memory.refreshed = true;
+      memory.refreshDue = performance.now();
+      location.replace(url);
+    }
+    return (isElsewhere || seconds <= 1) && performance.now() < memory.refreshDue + 500;
+  };
+
+  let clock = askClock(skip);
+  let busy = false;
+  if (clock) {
+    if (document.readyState !== "complete") await within(main ? 100 : 0, (done) => addEventListener("load", done));
+    if (main && document.readyState === "complete" && !memory.toured) tour();
+    if (main?.backToTop && memory.scrolled) {
+      memory.scrolled = false;
+      scroll(0);
+    }
+    busy = !(await idle());
+    const wasBusy = clock.busy || memory.busy;
+    clock = askClock(0) ?? clock;
+    if (wasBusy || clock.busy) {
+      await frame();
+      await idle();
+      clock = askClock(0) ?? clock;
+    }
+    memory.busy = clock.busy;
+    busy ||= clock.busy;
+  }
+  for (const lazy of document.querySelectorAll(`iframe[loading=lazy]${pictures ? ", img[loading=lazy]" : ""}`)) {
+    lazy.loading = "eager";
+    busy = true;
+  }
+
+  const report = { busy, found: true, nextTimer: clock?.nextTimer < Infinity ? clock.nextTimer : null };
+  try {
+    if (waitFor) report.found = matches(document);
+  } catch {
+    report.badSelector = true;
+  }
+  if (!main) return report;
+
+  const parsed = document.readyState !== "loading";
+  const loaded = document.readyState === "complete";
+  const { length, placeholder } = survey();
+  const brief = length < BRIEF;
+  const html = parsed && length < ENOUGH_TEXT ? document.documentElement?.outerHTML : undefined;
+  const leaving = loaded && refreshes(brief);
+  if (leaving && clock) await within(20, () => {});
+  return {
+    ...report,
+    url: location.href,
+    parsed: parsed && !leaving,
+    loaded,
+    brief,
+    unfinished: length === 0 || placeholder,
+    scrolled: memory.scrolled,
+    html: html?.length < 500_000 ? html : undefined,
+  };
+};

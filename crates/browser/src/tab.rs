@@ -1,0 +1,133 @@
+//! One tab in a context of its own, prepared before any call needs it and never used twice.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use contract::Failure;
+use egress::Egress;
+use egress::relay::Relay;
+use futures_util::future::try_join_all;
+use serde_json::{Value, json};
+use tokio::runtime::Handle;
+use tokio::sync::OwnedSemaphorePermit;
+use tokio::time::timeout;
+
+use crate::pipe::Session;
+use crate::pool::HUNG;
+use crate::process::Process;
+use crate::watch::Watch;
+use crate::{failures, headers};
+
+/// Teaches the context the relay's password, and has the renderer load its fonts and layout code.
+const WARM_UP: &str = include_str!("scripts/warm-up.js");
+const WARM_UP_URL: &str = "http://warm-up.invalid/";
+const CLOCK: &str = include_str!("scripts/clock.js");
+
+pub struct Tab {
+    pub session: Session,
+    pub watch: Arc<Watch>,
+    pub relay: Relay,
+    pub context: Context,
+    /// The name of the events by which our script asks the page's clock. The page cannot guess it.
+    pub channel: String,
+    pub max_body: usize,
+}
+
+/// Cookies, storage and cache of one call. Dropping it closes everything in it.
+pub struct Context {
+    pub id: String,
+    pub process: Arc<Process>,
+    slot: Option<OwnedSemaphorePermit>,
+}
+
+impl Tab {
+    pub async fn open(process: Arc<Process>, egress: Arc<Egress>, max_body: usize) -> Result<Tab, Failure> {
+        let relay = Relay::open(egress, (8 * max_body).max(256 << 20)).await;
+        let relay = relay
+            .map_err(|error| failures::unavailable(format!("No port for the browser: {}.", error.kind())))?;
+        let browser = process.session.clone();
+        let create = async |method, params, name: &str| {
+            let created: Value = browser.call(method, params).await?;
+            created[name].as_str().map(str::to_owned).ok_or_else(Failure::internal)
+        };
+        // Without this bypass list, requests for loopback would skip the proxy.
+        let proxy =
+            json!({"proxyServer": format!("http://{}", relay.address()), "proxyBypassList": "<-loopback>"});
+        let id = create("Target.createBrowserContext", proxy, "browserContextId").await?;
+        let context = Context { id, process, slot: None };
+        let blank = json!({"url": "about:blank", "browserContextId": context.id});
+        let target = create("Target.createTarget", blank, "targetId").await?;
+        let session =
+            create("Target.attachToTarget", json!({"targetId": target, "flatten": true}), "sessionId")
+                .await?;
+
+        let session = browser.of_tab(&session);
+        let watch = Arc::new(Watch::new(session.clone(), target, relay.password().to_owned(), max_body));
+        session.listen(watch.clone());
+        let tab = Tab { session, watch, relay, context, channel: uuid::Uuid::new_v4().to_string(), max_body };
+        tab.prepare().await?;
+        Ok(tab)
+    }
+
+    async fn prepare(&self) -> Result<(), Failure> {
+        let process = &self.context.process;
+        let no_downloads = json!({"behavior": "deny", "browserContextId": self.context.id});
+        let clock = format!("({})({:?})", CLOCK.trim_end().trim_end_matches(';'), self.channel);
+        let run = |method, params| self.session.run(method, params);
+        try_join_all([
+            process.session.run("Browser.setDownloadBehavior", no_downloads),
+            run("Inspector.enable", json!({})),
+            run("Page.enable", json!({})),
+            run("Page.addScriptToEvaluateOnNewDocument", json!({"source": clock})),
+            // We never ask for bodies this way, so none need be kept.
+            run(
+                "Network.enable",
+                json!({"maxTotalBufferSize": 1, "maxResourceBufferSize": 1, "maxPostDataSize": 1}),
+            ),
+            run("Network.setBypassServiceWorker", json!({"bypass": true})),
+            run("Emulation.setUserAgentOverride", headers::identity(&process.version, None, None)),
+            run("Fetch.enable", interception(&[json!({"urlPattern": WARM_UP_URL})])),
+        ])
+        .await?;
+        let warm_up = format!("({})({WARM_UP_URL:?})", WARM_UP.trim_end().trim_end_matches(';'));
+        Ok(run("Runtime.evaluate", json!({"expression": warm_up, "awaitPromise": true})).await?)
+    }
+
+    pub fn is_alive(&self) -> bool {
+        !self.watch.has_ended() && !self.session.is_closed()
+    }
+
+    /// The slot is free again only when the tab has really closed.
+    pub fn occupy(&mut self, slot: OwnedSemaphorePermit) {
+        self.context.process.visits.fetch_add(1, Relaxed);
+        self.context.slot = Some(slot);
+    }
+}
+
+/// Has Chromium pause at every document's response, and at the requests that match `patterns`.
+pub fn interception(patterns: &[Value]) -> Value {
+    let documents = json!({"resourceType": "Document", "requestStage": "Response"});
+    let patterns = [patterns, &[documents]].concat();
+    json!({"patterns": patterns, "handleAuthRequests": true})
+}
+
+impl Drop for Tab {
+    fn drop(&mut self) {
+        self.session.stop_listening();
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        let (process, slot) = (self.process.clone(), self.slot.take());
+        let disposed =
+            process.session.run("Target.disposeBrowserContext", json!({"browserContextId": self.id}));
+        let Ok(runtime) = Handle::try_current() else { return };
+        runtime.spawn(async move {
+            if !matches!(timeout(HUNG, disposed).await, Ok(Ok(()))) {
+                process.retire("a tab did not close");
+            }
+            process.visits.fetch_sub(usize::from(slot.is_some()), Relaxed);
+        });
+    }
+}

@@ -1,0 +1,1 @@
+//! The relay over real loopback sockets, and its parsers on arbitrary input.
