@@ -76,8 +76,8 @@ pub fn request(
         let mut values = leg.headers.get_all(name).into_iter().cloned();
         headers.extend(values.next().map(|first| (name.clone(), first)));
         for value in values {
- headers.append(name, value);
-}
+            headers.append(name, value);
+        }
     }
     if let Some(cookies) = jar.header(&leg.url, leg.headers.get_all(header::COOKIE)) {
         headers.insert(header::COOKIE, cookies);

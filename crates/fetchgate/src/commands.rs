@@ -1,0 +1,78 @@
+//! One module for each command.
+
+pub mod account;
+pub mod doctor;
+pub mod get;
+pub mod key;
+pub mod pdf_worker;
+pub mod serve;
+pub mod store;
+
+use std::io;
+use std::process::ExitCode;
+
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tokio::runtime::Builder;
+use tokio::signal::unix::{SignalKind, signal};
+use tracing::level_filters::LevelFilter;
+
+use crate::cli::{self, Cli, Command};
+use crate::{doors, logging};
+
+pub fn run(Cli { command, settings }: Cli) -> anyhow::Result<ExitCode> {
+    if let Command::PdfWorker(arguments) = command {
+        return Ok(pdf_worker::run(arguments));
+    }
+    let serves = matches!(command, Command::Serve);
+    logging::start(
+        settings.log.unwrap_or(if serves { LevelFilter::INFO } else { LevelFilter::WARN }),
+        settings.log_format,
+    );
+    raise_descriptor_limit();
+
+    // One caller is served best by one thread: nothing is handed from core to core.
+    let mut builder = if serves { Builder::new_multi_thread() } else { Builder::new_current_thread() };
+    let runtime = builder.enable_all().build()?;
+    let outcome = runtime.block_on(async {
+        match command {
+            Command::Get(arguments) => return get::run(arguments, &settings).await,
+            Command::Doctor(arguments) => return doctor::run(arguments, &settings).await,
+            Command::Stdio => doors::stdio::serve(settings.local_gateway()?).await?,
+            Command::Serve => serve::run(&settings).await?,
+            Command::Account(command) => account::run(command, &settings).await?,
+            Command::Key(command) => key::run(command, &settings).await?,
+            Command::Store(command) => store::run(command, &settings).await?,
+            Command::Completions { shell } => {
+                clap_complete::generate(shell, &mut cli::command(), "fetchgate", &mut io::stdout())
+            }
+            Command::Manual => clap_mangen::Man::new(cli::command()).render(&mut io::stdout())?,
+            Command::PdfWorker(_) => unreachable!("it needs no runtime"),
+        }
+        Ok(ExitCode::SUCCESS)
+    });
+    // A thread may be stuck in a read of standard input or in the system's resolver.
+    runtime.shutdown_background();
+    outcome
+}
+
+/// Listens from the moment it is called, and resolves on SIGTERM or SIGINT.
+pub fn termination() -> io::Result<impl Future<Output = ()>> {
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+/// The usual 1,024 descriptors would end long before the limit on calls does.
+fn raise_descriptor_limit() {
+    let limit = getrlimit(Resource::Nofile);
+    let wanted = limit.maximum.unwrap_or(u64::MAX).min(1 << 20);
+    if limit.current.is_some_and(|current| current < wanted)
+        && let Err(error) = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), ..limit })
+    {
+        tracing::debug!(%error, "could not raise the limit on open files");
+    }
+}

@@ -1,0 +1,87 @@
+//! `fetchgate doctor`: checks each part and names each remedy. It fetches nothing unless given a URL.
+
+mod browser;
+mod proxies;
+
+use std::process::ExitCode;
+
+use accounts::{Location, Role};
+use contract::Tool;
+use gateway::{Caller, Gateway};
+use serde_json::json;
+
+use crate::settings::Settings;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Also fetch this page
+    url: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Report {
+    has_failure: bool,
+}
+
+impl Report {
+    pub fn ok(&mut self, part: &str, finding: &str) {
+        println!("ok    {part}: {finding}");
+    }
+
+    /// For something that is missing but not needed.
+    pub fn warn(&mut self, part: &str, finding: &str, remedy: &str) {
+        println!("warn  {part}: {finding}\n      {remedy}");
+    }
+
+    pub fn fail(&mut self, part: &str, finding: &str, remedy: &str) {
+        self.has_failure = true;
+        println!("FAIL  {part}: {finding}\n      {remedy}");
+    }
+}
+
+pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<ExitCode> {
+    let mut report = Report::default();
+    let options = settings.gateway_options(true);
+    match &options {
+        Ok(_) => report.ok("settings", "all can be read"),
+        Err(bad) => report.fail(
+            "settings",
+            &bad.to_string(),
+            "Correct it; the browser and the proxies are checked after that.",
+        ),
+    }
+    check_store(settings, &mut report).await;
+    if let Ok(gateway) = options.map(Gateway::new) {
+        browser::check(&gateway, settings, &mut report).await;
+        proxies::check(&gateway, &mut report).await;
+        if let Some(url) = arguments.url {
+            check_fetch(&gateway, &url, &mut report).await;
+        }
+        gateway.close().await;
+    }
+    Ok(if report.has_failure { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+async fn check_store(settings: &Settings, report: &mut Report) {
+    let location = settings.store_location();
+    let remedy = match location {
+        Location::Sqlite(_) => {
+            "Point FETCHGATE_DATA_DIR at a folder that this user can write, or restore a backup."
+        }
+        Location::Postgres(_) => {
+            "Check FETCHGATE_DATABASE_URL, and that the database runs and accepts this user."
+        }
+    };
+    match async { anyhow::Ok(settings.accounts(Role::Command).await?.ping().await?) }.await {
+        Ok(()) => report.ok("store", &format!("{location:?}")),
+        Err(error) => report.fail("store", &error.to_string(), remedy),
+    }
+}
+
+async fn check_fetch(gateway: &Gateway, url: &str, report: &mut Report) {
+    let reply = gateway.call(&Caller::Local, Tool::Auto, json!({"url": url, "format": "raw"})).await.reply;
+    match &reply.failure {
+        None => report.ok("fetch", reply.heading.lines().next().unwrap_or_default()),
+        Some(failure) => report.fail("fetch", &failure.to_string(), &failure.hint),
+    }
+}

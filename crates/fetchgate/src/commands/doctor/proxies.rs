@@ -1,0 +1,40 @@
+//! Checks each proxy's handshake.
+
+use std::time::Duration;
+
+use futures_util::{StreamExt, stream};
+use gateway::Gateway;
+
+use super::Report;
+
+const AT_ONCE: usize = 256;
+const PATIENCE: Duration = Duration::from_secs(5);
+
+pub async fn check(gateway: &Gateway, report: &mut Report) {
+    let exits = gateway.pool.as_ref().map(|pool| pool.selector().exits().to_vec());
+    match &exits {
+        None => report.ok("pool", "none; set FETCHGATE_PROXIES to use foura_proxy"),
+        Some(exits) if exits.is_empty() => {
+            report.fail("pool", "the list has no exit", "Add one, or unset FETCHGATE_PROXIES.")
+        }
+        Some(exits) => report.ok("pool", &format!("{} listed", exits.len())),
+    }
+    let listed = exits.iter().flatten().map(|exit| (format!("exit {}", exit.id), &exit.proxy));
+    let environment =
+        gateway.egress.environment().all().map(|(scheme, proxy)| (format!("{scheme} proxy"), proxy));
+    let mut greetings = stream::iter(listed.chain(environment))
+        .map(async |(part, proxy)| {
+            (part, proxy, tokio::time::timeout(PATIENCE, gateway.egress.greet(proxy)).await)
+        })
+        .buffered(AT_ONCE);
+    while let Some((part, proxy, greeted)) = greetings.next().await {
+        let remedy = "Check its scheme, address and password, or remove it.";
+        match greeted {
+            Ok(Ok(())) => report.ok(&part, &proxy.to_string()),
+            Ok(Err(failure)) => report.fail(&part, &format!("{proxy}: {}", failure.message), remedy),
+            Err(_) => {
+                report.fail(&part, &format!("{proxy}: no answer in {} seconds.", PATIENCE.as_secs()), remedy)
+            }
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! `fetchgate get`: one call, with the whole page on standard output.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use contract::{Action, Content, Reply, Rope, Tool};
+use gateway::Caller;
+use serde_json::{Value, json};
+
+use crate::settings::Settings;
+
+/// `EX_TEMPFAIL` of sysexits.h.
+const TRY_AGAIN: u8 = 75;
+const REDIRECTS: u8 = 20;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// An http or https URL
+    url: String,
+    /// How to fetch it
+    #[arg(long, default_value = "auto", value_parser = tool_parser())]
+    tool: Tool,
+    /// What to print; `markdown` is the main content, and `screenshot` a PNG from the browser
+    #[arg(long, default_value = "markdown", value_parser = ["raw", "markdown", "markdown_full", "text", "screenshot"])]
+    format: String,
+    /// Keep only what this CSS selector matches
+    #[arg(long)]
+    selector: Option<String>,
+    /// Print only the passages most relevant to these words
+    #[arg(long)]
+    query: Option<String>,
+    /// Print the whole result, or the error, as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn tool_parser() -> impl TypedValueParser<Value = Tool> {
+    let names = Tool::ALL.map(|tool| clap::builder::PossibleValue::new(tool.service()).alias(tool.name()));
+    PossibleValuesParser::new(names)
+        .try_map(|name| Tool::for_service(&name).or(Tool::named(&name)).ok_or("no such tool"))
+}
+
+pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<ExitCode> {
+    let Arguments { url, tool, format, selector, query, json } = arguments;
+    let tool = if format == "screenshot" && tool == Tool::Auto { Tool::Browser } else { tool };
+    let mut call =
+        json!({"url": url, "format": format, "selector": selector, "query": query, "max_chars": 0});
+    if tool != Tool::Browser {
+        call["followRedirects"] = REDIRECTS.into();
+    }
+    let gateway = settings.local_gateway()?;
+    let reply = gateway.call(&Caller::Local, tool, call).await.reply;
+    gateway.close().await;
+
+    match print(&reply, json) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => return Err(error.into()),
+        _ => {}
+    }
+    Ok(match reply.failure.map(|failure| failure.next.action) {
+        None => ExitCode::SUCCESS,
+        Some(Action::Wait) => TRY_AGAIN.into(),
+        Some(_) => ExitCode::FAILURE,
+    })
+}
+
+fn print(reply: &Reply, as_json: bool) -> io::Result<()> {
+    for warning in reply.fields.get("warnings").and_then(Value::as_array).into_iter().flatten() {
+        eprintln!("fetchgate: warning: {}", warning.as_str().unwrap_or_default());
+    }
+    if let Some(failure) = &reply.failure {
+        let advice = failure.next.tool.map(|tool| format!(" Next: --tool {tool}.")).unwrap_or_default();
+        eprintln!("fetchgate: {failure} {}{advice}", failure.hint);
+    }
+    let mut out = io::stdout().lock();
+    if as_json {
+        let mut rope = Rope::default();
+        reply.write_structured(&mut rope);
+        rope.push("\n");
+        rope.into_pieces().iter().try_for_each(|piece| out.write_all(piece))?;
+    } else if reply.failure.is_none() {
+        match &reply.content {
+            Content::Text(text) | Content::Json(text) if io::IsTerminal::is_terminal(&out) => {
+                // A page must not be able to send commands to the terminal.
+                let shown =
+                    text.replace(|letter: char| letter.is_control() && !matches!(letter, '\n' | '\t'), "");
+                writeln!(out, "{}", shown.trim_end())?;
+            }
+            content => out.write_all(content.as_bytes())?,
+        }
+    }
+    out.flush()
+}

@@ -1,0 +1,218 @@
+//! MCP over stateless Streamable HTTP.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use accounts::AuthError;
+use axum::Router;
+use axum::body::Body;
+use axum::extract::State;
+use axum::response::{IntoResponse, Response};
+use axum::routing::any;
+use base64::prelude::*;
+use contract::Rope;
+use futures_util::{FutureExt, Stream, StreamExt, stream};
+use gateway::Caller;
+use http::{HeaderMap, Method, StatusCode, header};
+use serde_json::Value;
+
+use super::body::{self, Unread};
+use super::{App, credential};
+use crate::mcp::{self, Error, Message, Packet, Progress, Request, Revision};
+
+const KEEP_ALIVE: Duration = Duration::from_secs(15);
+
+pub fn router() -> Router<Arc<App>> {
+    Router::new().route("/mcp", any(post)).route("/mcp/", any(post))
+}
+
+fn refuse(status: StatusCode, id: &Value, error: &Error) -> Response {
+    body::json(status, error.reply(id))
+}
+
+fn unauthorized(challenge: String, message: &str) -> Response {
+    let refusal = refuse(StatusCode::UNAUTHORIZED, &Value::Null, &Error::new(mcp::UNAUTHORIZED, message));
+    ([(header::WWW_AUTHENTICATE, challenge)], refusal).into_response()
+}
+
+/// Refusals come in the order 403, 405, 413, 401, 400.
+async fn post(State(app): State<Arc<App>>, request: axum::extract::Request) -> Response {
+    let (head, body) = request.into_parts();
+    let headers = &head.headers;
+    let plain = |status, message: &str| refuse(status, &Value::Null, &Error::new(mcp::TRANSPORT, message));
+    if let Err(message) = app.origins.check(headers) {
+        return plain(StatusCode::FORBIDDEN, &message);
+    }
+    if head.method != Method::POST {
+        let refusal =
+            plain(StatusCode::METHOD_NOT_ALLOWED, "Method not allowed in stateless mode. Use POST /mcp.");
+        return ([(header::ALLOW, "POST")], refusal).into_response();
+    }
+    let bytes = match body::read(body).await {
+        Ok(bytes) => bytes,
+        Err(Unread::TooLarge) => {
+            return plain(
+                StatusCode::PAYLOAD_TOO_LARGE,
+                &format!("Request body is over {} bytes.", body::MAX_REQUEST_BYTES),
+            );
+        }
+        Err(Unread::Broken) => {
+            return plain(StatusCode::BAD_REQUEST, "The request body did not arrive whole.");
+        }
+    };
+    let Some(credential) = credential(headers) else {
+        return unauthorized(
+            app.challenge(),
+            "Missing API key. Send 'Authorization: Bearer pk_live_...' with each request.",
+        );
+    };
+    let caller = app.caller(credential).await;
+    if let Caller::Refused(why @ (AuthError::InvalidToken | AuthError::AccessRevoked)) = &caller {
+        return unauthorized(app.challenge(), &format!("Sign in again: {why}."));
+    }
+
+    let packet = Packet::parse(body::parse(&bytes));
+    let revision = match text(headers, "mcp-protocol-version").map(Revision::named).transpose() {
+        Ok(revision) => revision,
+        Err(error) => return refuse(StatusCode::BAD_REQUEST, packet.id(), &error),
+    };
+    let (takes_json, takes_events) = accepted(headers);
+    if !takes_json && !takes_events {
+        return plain(
+            StatusCode::NOT_ACCEPTABLE,
+            "Not Acceptable: Client must accept application/json or text/event-stream",
+        );
+    }
+    if text(headers, "content-type")
+        .is_some_and(|kind| !media_type(kind).eq_ignore_ascii_case("application/json"))
+    {
+        return plain(
+            StatusCode::UNSUPPORTED_MEDIA_TYPE,
+            "Unsupported Media Type: Content-Type must be application/json",
+        );
+    }
+    match &packet {
+        Packet::One(Message::Invalid(id, error)) => return refuse(StatusCode::BAD_REQUEST, id, error),
+        Packet::One(Message::Request(request)) => {
+            if let Err((status, error)) = check_stateless(request, headers, revision) {
+                return refuse(status, &request.id, &error);
+            }
+        }
+        _ => {}
+    }
+
+    let progress = packet.progress().filter(|_| takes_events);
+    let streams = packet.expects_reply() && (!takes_json || progress.is_some());
+    let answering = async move {
+        let server = mcp::Server {
+            gateway: &app.gateway,
+            caller: &caller,
+            running: &app.running,
+            revision,
+            answers_cancelled: true,
+        };
+        server.answer(packet).await
+    };
+    if streams {
+        let headers = [
+            ("content-type", "text/event-stream"),
+            ("cache-control", "no-cache"),
+            ("x-accel-buffering", "no"),
+        ];
+        return (headers, Body::from_stream(events(answering, progress))).into_response();
+    }
+    match answering.await {
+        Some(reply) => body::json(StatusCode::OK, reply),
+        None => StatusCode::ACCEPTED.into_response(),
+    }
+}
+
+fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name).map(|value| str::from_utf8(value.as_bytes()).unwrap_or("?"))
+}
+
+fn media_type(value: &str) -> &str {
+    value.split(';').next().unwrap_or_default().trim()
+}
+
+/// Whether JSON, and whether an event stream, is an accepted form.
+fn accepted(headers: &HeaderMap) -> (bool, bool) {
+    let ranges = || {
+        headers
+            .get_all(header::ACCEPT)
+            .into_iter()
+            .filter_map(|line| line.to_str().ok())
+            .flat_map(|line| line.split(','))
+    };
+    let is_refused =
+        |range: &str| range.split_once("q=").is_some_and(|(_, weight)| weight.trim().parse() == Ok(0.0));
+    let takes = |names: &[&str]| {
+        ranges().any(|range| {
+            !is_refused(range) && names.iter().any(|name| name.eq_ignore_ascii_case(media_type(range)))
+        })
+    };
+    let is_silent = ranges().all(|range| range.trim().is_empty());
+    (
+        is_silent || takes(&["application/json", "application/*", "*/*"]),
+        takes(&["text/event-stream", "text/*"]),
+    )
+}
+
+/// From revision 2026-07-28, headers repeat parts of the body for gateways to route on, and must agree with it.
+fn check_stateless(
+    request: &Request,
+    headers: &HeaderMap,
+    in_header: Option<Revision>,
+) -> Result<(), (StatusCode, Error)> {
+    let bad = |error| (StatusCode::BAD_REQUEST, error);
+    let mismatch = |name: &str| {
+        bad(Error::new(
+            mcp::HEADER_MISMATCH,
+            format!("The {name} header is missing or differs from the body."),
+        ))
+    };
+    match request.declared_revision() {
+        Some(declared) if Some(declared) != in_header.map(Revision::name) => {
+            return Err(mismatch("MCP-Protocol-Version"));
+        }
+        _ if !request.revision(in_header).map_err(bad)?.is_some_and(Revision::is_stateless) => return Ok(()),
+        _ => {}
+    }
+    if text(headers, "mcp-method") != Some(&request.method) {
+        return Err(mismatch("Mcp-Method"));
+    }
+    let named = text(headers, "mcp-name").map(|name| {
+        match name.strip_prefix("=?base64?").and_then(|name| name.strip_suffix("?=")) {
+            Some(encoded) => BASE64_STANDARD.decode(encoded).unwrap_or_default(),
+            None => name.into(),
+        }
+    });
+    if request.subject().is_some_and(|subject| named.as_deref() != Some(subject.as_bytes())) {
+        return Err(mismatch("Mcp-Name"));
+    }
+    request.check_method(true).map_err(|error| (StatusCode::NOT_FOUND, error))
+}
+
+/// Progress or keep-alives, then the reply. Dropping the stream, as a disconnect does, cancels the call.
+fn events(
+    answering: impl Future<Output = Option<Rope>> + Send + 'static,
+    progress: Option<Progress>,
+) -> impl Stream<Item = Result<bytes::Bytes, Infallible>> {
+    let event = |message: Rope| {
+        let mut event = Rope::default();
+        event.push("event: message\ndata: ").append(message).push("\n\n");
+        event.into_pieces()
+    };
+    let steps = stream::unfold(Some((answering.boxed(), progress)), move |state| async move {
+        let (mut answering, mut progress) = state?;
+        let meanwhile = tokio::select! {
+            biased;
+            reply = &mut answering => return Some((reply.map(event).unwrap_or_default(), None)),
+            notification = Progress::next(&mut progress) => event(notification),
+            () = tokio::time::sleep(KEEP_ALIVE) => vec![": keepalive\n\n".into()],
+        };
+        Some((meanwhile, Some((answering, progress))))
+    });
+    steps.flat_map(stream::iter).map(Ok)
+}

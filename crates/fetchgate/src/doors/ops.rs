@@ -1,0 +1,31 @@
+//! What probes and monitors ask for.
+
+use std::sync::Arc;
+
+use axum::extract::State;
+use axum::routing::get;
+use axum::{Json, Router};
+use contract::Tool;
+use serde_json::json;
+
+use super::App;
+
+pub fn router() -> Router<Arc<App>> {
+    Router::new()
+        .route(
+            "/healthz",
+            get(async || {
+                Json(json!({"ok": true, "name": crate::mcp::SERVER_NAME, "version": crate::VERSION}))
+            }),
+        )
+        .route("/llms.txt", get(index))
+}
+
+async fn index(State(app): State<Arc<App>>) -> String {
+    let base = &app.public_url;
+    let tools: String = Tool::ALL.map(|tool| format!("- {}: {}\n", tool.name(), tool.description())).concat();
+    format!(
+        "# Fetchgate\n\n> Web access for AI agents. Send a key as `Authorization: Bearer KEY`.\n\n\
+         - [MCP]({base}/mcp): stateless Streamable HTTP\n- [REST]({base}/v1/openapi.json): OpenAPI\n\n## Tools\n\n{tools}"
+    )
+}

@@ -1,0 +1,101 @@
+//! Accepts HTTP connections, bounds them, and drains them at the end.
+
+use std::convert::Infallible;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::response::{IntoResponse, Response};
+use http::StatusCode;
+use hyper::body::Incoming;
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::server::graceful::GracefulShutdown;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::task::JoinSet;
+use tower_service::Service;
+
+use super::{App, origins};
+
+const MAX_CONNECTIONS: usize = 20_000;
+/// For an idle connection and for a slow request head. Load balancers usually give up at 60 seconds, and should go first.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(65);
+/// For a client that has stopped reading its reply.
+const STALL_TIMEOUT: Duration = Duration::from_secs(30);
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(30);
+const MAX_HEAD_BYTES: usize = 64 * 1024;
+const FULL: &str = "HTTP/1.1 503 Service Unavailable\r\nRetry-After: 1\r\nConnection: close\r\n\
+    Content-Type: application/json\r\n\r\n{\"error\":\"at_capacity\",\"message\":\"Too many connections.\"}";
+
+pub async fn serve(listener: TcpListener, app: Arc<App>, stopped: impl Future<Output = ()>) {
+    let router = super::router(&app);
+    let mut http = http1::Builder::new();
+    http.timer(TokioTimer::new()).header_read_timeout(IDLE_TIMEOUT).max_buf_size(MAX_HEAD_BYTES);
+    let (graceful, mut connections) = (GracefulShutdown::new(), JoinSet::new());
+    tokio::pin!(stopped);
+    loop {
+        let accepted = tokio::select! {
+            accepted = listener.accept() => accepted,
+            Some(_) = connections.join_next() => continue,
+            () = &mut stopped => break,
+        };
+        match accepted {
+            Ok((stream, _)) if connections.len() >= MAX_CONNECTIONS => {
+                _ = rustix::io::write(&stream, FULL.as_bytes())
+            }
+            Ok((stream, peer)) => {
+                tune(&stream);
+                let (app, router) = (app.clone(), router.clone());
+                let service = service_fn(move |request| respond(&app, router.clone(), request, peer));
+                connections.spawn(graceful.watch(http.serve_connection(TokioIo::new(stream), service)));
+            }
+            Err(error) => {
+                // Most likely out of descriptors, which only time mends.
+                tracing::warn!(%error, "could not accept a connection");
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+        }
+    }
+
+    drop(listener);
+    app.draining.cancel();
+    tracing::info!(calls = app.gateway.calls_in_flight(), "draining");
+    if tokio::time::timeout(DRAIN_TIMEOUT, graceful.shutdown()).await.is_err() {
+        tracing::warn!(calls = app.gateway.calls_in_flight(), "cancelled the calls that outlasted the drain");
+    }
+    connections.shutdown().await;
+}
+
+fn tune(stream: &TcpStream) {
+    let tuned = stream.set_nodelay(true);
+    #[cfg(target_os = "linux")]
+    let tuned = tuned.and_then(|()| {
+        Ok(rustix::net::sockopt::set_tcp_user_timeout(stream, STALL_TIMEOUT.as_millis() as u32)?)
+    });
+    if let Err(error) = tuned {
+        tracing::debug!(%error, "could not tune a connection");
+    }
+}
+
+fn respond(
+    app: &App,
+    mut router: Router,
+    mut request: http::Request<Incoming>,
+    peer: SocketAddr,
+) -> impl Future<Output = Result<Response, Infallible>> + use<> {
+    let origin = app.origins.allowed(request.headers());
+    let preflight = origin.as_ref().and_then(|_| origins::preflight(request.method(), request.headers()));
+    request.extensions_mut().insert(peer);
+    async move {
+        let mut response = match preflight {
+            Some(headers) => (StatusCode::NO_CONTENT, headers).into_response(),
+            None => router.call(request).await?,
+        };
+        if let Some(origin) = origin {
+            origins::allow(origin, response.headers_mut());
+        }
+        Ok(response)
+    }
+}

@@ -1,0 +1,23 @@
+//! The shipped binary, against real and scripted parts on loopback.
+
+mod accounts;
+mod api;
+mod auto;
+mod browser;
+mod clients;
+mod commands;
+mod dashboard;
+mod errors;
+mod faults;
+mod fetching;
+mod guard;
+mod mcp;
+mod proxies;
+mod reading;
+mod references;
+
+use testkit::Fetchgate;
+
+fn fetchgate() -> Fetchgate {
+    Fetchgate::new(env!("CARGO_BIN_EXE_fetchgate"))
+}

@@ -1,0 +1,120 @@
+//! The one path of every call, whichever door it came through.
+
+use std::panic::AssertUnwindSafe;
+use std::time::Duration;
+
+use accounts::Outcome;
+use contract::{Call, Code, Failure, Reply, Source, Stage, Tool};
+use futures_util::FutureExt;
+use serde_json::Value;
+use tokio::time::{Instant, timeout_at};
+use uuid::Uuid;
+
+use crate::admission::Admitted;
+use crate::engines::{self, Attempt};
+use crate::reply::{self, Draft};
+use crate::{Caller, Gateway, admission, advice, offload, shape};
+
+/// Each engine keeps the deadline itself, since it knows best what to report. This is for one that fails to.
+const ENGINE_GRACE: Duration = Duration::from_secs(2);
+
+pub struct Answer {
+    pub reply: Reply,
+    pub request_id: Uuid,
+    /// The account's use and limits, for a call that was admitted.
+    pub quota: Option<accounts::Quota>,
+}
+
+/// An admitted call.
+pub struct Context<'a> {
+    pub gateway: &'a Gateway,
+    pub caller: &'a Caller,
+    pub call: &'a Call,
+    pub admitted: Admitted<'a>,
+    pub started: Instant,
+    pub deadline: Instant,
+    /// Every request or render that the call has made.
+    pub attempts: Vec<Attempt>,
+}
+
+impl Gateway {
+    /// Always answers. Dropping the future cancels the call and returns its slot and credit.
+    pub async fn call(&self, caller: &Caller, tool: Tool, arguments: Value) -> Answer {
+        let (request_id, started) = (Uuid::new_v4(), Instant::now());
+        let mut quota = None;
+        let run =
+            AssertUnwindSafe(self.run(caller, tool, arguments, request_id, &mut quota)).catch_unwind().await;
+        let outcome = run.unwrap_or_else(|panic| {
+            let cause =
+                panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
+            tracing::error!(%request_id, cause, "a call panicked");
+            Err(Failure::internal())
+        });
+        let reply = match outcome {
+            Ok(draft) => reply::success(tool, draft, request_id),
+            Err(failure) => reply::failure(tool, self.with_quota(failure, caller, quota), caller, request_id),
+        };
+        let (code, took) = (reply.failure.as_ref().map(|failure| failure.code), started.elapsed());
+        self.metrics.observe(tool, code, took);
+        let (account, code, ms) =
+            (caller.account(), code.map_or("ok", Code::as_str), took.as_millis() as u64);
+        tracing::info!(%request_id, account, tool = tool.service(), code, ms, "call");
+        Answer { reply, request_id, quota }
+    }
+
+    /// Parse, admit, fetch and judge, shape, settle.
+    async fn run(
+        &self,
+        caller: &Caller,
+        tool: Tool,
+        arguments: Value,
+        request_id: Uuid,
+        quota: &mut Option<accounts::Quota>,
+    ) -> Result<Draft, Failure> {
+        let started = Instant::now();
+        admission::recognise(caller)?;
+        let call = &Call::parse(tool, arguments)?;
+        let warned = |failure| reply::with_warnings(failure, &call.warnings);
+        shape::check(&call.reading).map_err(warned)?;
+
+        let admitted = self.admit(caller, call, request_id).await.map_err(warned)?;
+        *quota = admitted.quota();
+        let deadline = started + call.timeout();
+        let mut context =
+            Context { gateway: self, caller, call, admitted, started, deadline, attempts: Vec::new() };
+
+        let delivered =
+            deliver(&mut context).await.map_err(|failure| warned(advice::advise(&context, failure)));
+
+        let outcome = match &delivered {
+            Ok(draft) => draft.charge.map_or(Outcome::Empty, Outcome::Delivered),
+            Err(failure) => Outcome::Failed(failure.code.as_str()),
+        };
+        let was_unrepeatable = context.call.reading.cursor.is_none() && !call.request.method.is_idempotent();
+        let credits = context.admitted.settle(outcome).await;
+        let mut draft = delivered?;
+        draft.credits = credits.map_err(|failure| match was_unrepeatable {
+            true => advice::forbid_repeat(failure),
+            false => failure,
+        })?;
+        draft.warnings.splice(0..0, call.warnings.iter().cloned());
+        Ok(draft)
+    }
+}
+
+async fn deliver(context: &mut Context<'_>) -> Result<Draft, Failure> {
+    let mut draft = match &context.call.reading.cursor {
+        Some(cursor) => shape::resume(context, cursor).await?,
+        None => {
+            let backstop = context.deadline + ENGINE_GRACE;
+            let fetched = timeout_at(backstop, engines::fetch(context)).await.unwrap_or_else(|_| {
+                Err(Failure::new(Code::UpstreamError, Source::Gateway, "Timeout: the call ran out of time.")
+                    .at(Stage::Sent))
+            })?;
+            let (draft, page) = reply::describe(context, fetched);
+            shape::shape(context, page, draft).await.map_err(|failure| failure.at(Stage::Sent))?
+        }
+    };
+    offload::offload(context, &mut draft).await;
+    Ok(draft)
+}
