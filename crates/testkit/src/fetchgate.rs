@@ -89,9 +89,7 @@ impl Fetchgate {
     /// The standard output of a command that must succeed.
     #[track_caller]
     pub fn output(&self, arguments: &[&str]) -> String {
-        let output = self.run(arguments);
-        assert!(output.status.success(), "{arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap()
+        crate::succeed(&mut self.command(arguments))
     }
 
     pub fn stdio(&self) -> Stdio {

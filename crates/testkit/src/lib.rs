@@ -14,6 +14,8 @@ mod response;
 mod server;
 mod stdio;
 
+use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 pub use certificates::Authority;
@@ -38,4 +40,39 @@ pub fn eventually(what: &str, mut has_happened: impl FnMut() -> bool) {
         assert!(started.elapsed() < PATIENCE, "gave up waiting until {what}");
         std::thread::sleep(Duration::from_millis(10));
     }
+}
+
+/// The root of the checkout.
+pub fn project() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap().to_owned()
+}
+
+/// The Node.js that `make test` installs, in the folder of the client scripts.
+pub fn node() -> Command {
+    let folder = project().join("scripts/clients");
+    let mut command = installed(folder.join("node_modules/node/bin/node"));
+    command.current_dir(folder);
+    command
+}
+
+/// A program of the Python environment that `make test` installs, such as `python`.
+pub fn python_tool(name: &str) -> Command {
+    installed(project().join(".venv/bin").join(name))
+}
+
+fn installed(program: PathBuf) -> Command {
+    assert!(program.exists(), "{} is missing; `make tools` installs it", program.display());
+    let mut command = Command::new(program);
+    command.env_clear().env("PATH", std::env::var_os("PATH").unwrap_or_default());
+    command
+}
+
+/// The standard output of a command that must succeed.
+#[track_caller]
+pub fn succeed(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    let (printed, errors) =
+        (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    assert!(output.status.success(), "{:?} failed:\n{printed}\n{errors}", command.get_args());
+    printed.into_owned()
 }

@@ -1,0 +1,51 @@
+TARGET := $(or $(CARGO_TARGET_DIR),$(CURDIR)/target)
+VENV := $(CURDIR)/.venv
+NODE_MODULES := scripts/clients/node_modules
+export PATH := $(CURDIR)/$(NODE_MODULES)/node/bin:$(VENV)/bin:$(HOME)/.cargo/bin:$(PATH):/usr/sbin
+
+SHELL_SCRIPTS = $(shell grep -rlE '^.!/(usr/)?bin/(env )?(ba)?sh' .ci scripts packaging --exclude-dir=node_modules)
+
+.PHONY: run build test lint tools packages bench dist
+
+# Starts the server and shows how to connect a client.
+run: build
+	$(TARGET)/release/fetchgate serve
+
+build:
+	scripts/setup run
+	cargo build --release --locked -p fetchgate
+
+# Every check.
+test: lint
+	cargo test --workspace --locked
+
+lint: tools
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets --locked -- -D warnings
+	shellcheck $(SHELL_SCRIPTS)
+	ruff check scripts
+	ruff format --check scripts
+	mypy --strict scripts
+	$(NODE_MODULES)/.bin/eslint -c scripts/clients/eslint.config.mjs scripts crates
+
+tools: $(NODE_MODULES)/.installed $(VENV)/.installed
+
+packages:
+	scripts/setup test
+
+$(NODE_MODULES)/.installed: scripts/clients/package-lock.json | packages
+	cd scripts/clients && npm ci --loglevel=error
+	touch $@
+
+$(VENV)/.installed: scripts/requirements.txt | packages
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	touch $@
+
+# Fetchgate beside its peers. PAGES names a folder of saved pages for the Markdown rows.
+bench: build tools
+	scripts/bench/run
+
+# A tarball and a Debian package, in dist/.
+dist: build
+	packaging/build $(TARGET)/release/fetchgate dist
