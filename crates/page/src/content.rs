@@ -1,14 +1,16 @@
 //! Finds a page's main content.
 //!
-//! The page is cut into blocks. A first forest of decision trees rates each from its text, its markup and its
-//! place; a second rates it again, knowing how its neighbours and containers fared.
+//! The page is cut into blocks. A forest of decision trees rates each from its text, its markup and its
+//! surroundings, and a few rules then keep what belongs together.
 
 mod blocks;
 mod choose;
-mod context;
+
 mod features;
 mod markup;
 mod model;
+mod survey;
+mod topics;
 pub mod training;
 mod wording;
 
@@ -28,24 +30,13 @@ pub(crate) fn main_content<'m>(
     model: impl FnOnce() -> &'m Model,
 ) -> Option<Vec<bool>> {
     let blocks = Blocks::new(view);
-    let chosen = if blocks.list.len() > MAX_RATED_BLOCKS || choose::is_simple(&blocks) {
+    let chosen = if blocks.list.len() > MAX_RATED_BLOCKS {
         choose::by_landmarks(&blocks)
     } else {
-        let (_, ratings) = rate(view, head, &blocks, model());
-        choose::by_ratings(view, &blocks, &ratings)
+        let model = model();
+        let features = Features::new(view, head, &blocks, model);
+        let ratings = model.forest.rate(&features.rows);
+        choose::by_ratings(view, &blocks, &features, &ratings)
     };
     choose::is_enough(&blocks, &chosen).then(|| choose::items(view, &blocks, &chosen))
-}
-
-/// Runs the forests that the model has. Returns the features for the next one, and the last one's ratings.
-fn rate(view: &View, head: &Head, blocks: &Blocks, model: &Model) -> (Features, Vec<f32>) {
-    let mut features = Features::new(view, head, blocks, model);
-    let mut ratings = Vec::new();
-    for (stage, forest) in model.forests.iter().enumerate() {
-        ratings = forest.rate(&features.rows);
-        if stage == 0 {
-            context::add(&mut features, view, blocks, &ratings);
-        }
-    }
-    (features, ratings)
 }

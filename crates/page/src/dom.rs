@@ -14,6 +14,8 @@ pub(crate) const DOCUMENT: NodeId = 0;
 
 pub(crate) struct Dom {
     nodes: Vec<Node>,
+    /// Whether parsing stopped before the end of the page.
+    pub is_partial: bool,
 }
 
 pub(crate) struct Node {

@@ -41,7 +41,7 @@ pub fn relevant(text: &str, query: &str, max_chars: usize) -> String {
             terms.entry(term.to_owned()).or_insert(next);
         }
     });
-    let passages = split(text, &terms, PASSAGE_CHARS.min(max_chars * 2 / 3).max(40));
+    let passages = split(text, &terms, PASSAGE_CHARS.min(max_chars / 3 * 2).max(40));
     let ranked = rank(&passages, terms.len());
     let Some(&(best, top_score)) = ranked.first() else { return String::new() };
 

@@ -93,11 +93,9 @@ pub(crate) fn read_with<'m>(
 }
 
 pub(crate) fn view_of(dom: &dom::Dom, scripts_ran: bool) -> (View<'_>, Option<Warning>) {
-    let view = View::new(dom, scripts_ran, None);
+    let view = View::new(dom, scripts_ran, &[]);
     match if scripts_ran { None } else { shell::detect(&view) } {
-        Some(Shell::Hiding(node)) => {
-            (View::new(dom, false, Some(node)), Some(Warning::HiddenUntilScriptsRun))
-        }
+        Some(Shell::Hiding(nodes)) => (View::new(dom, false, &nodes), Some(Warning::HiddenUntilScriptsRun)),
         Some(Shell::Empty) => (view, Some(Warning::EmptyShell)),
         None => (view, None),
     }

@@ -1,6 +1,7 @@
 //! Recognises pages whose content only appears once their scripts have run.
 
 use html5ever::local_name;
+use memchr::memmem;
 
 use crate::dom::{self, Detail, Dom, Element, NodeId, Step};
 use crate::measure::length;
@@ -10,38 +11,60 @@ use crate::view::{Role, View};
 const SHELL_LENGTH: usize = 200;
 /// The least that a hidden container must hold to pass for the article.
 const ARTICLE_LENGTH: usize = 300;
-/// Reading this many bytes of sentences is nearly always enough to tell an ordinary page.
-const OPENING_BYTES: usize = 800;
+/// Shells are small, so this much of a page decides, and bounds the time taken on any other.
+const OPENING: Detail = Detail::Opening { sentence_bytes: 6000, tags: 3000 };
+const OPENING_BYTES: usize = 4 * 1024 * 1024;
 
 pub(crate) enum Shell {
     Empty,
-    /// The content is there, in this hidden element.
-    Hiding(NodeId),
+    /// The content is there, in these hidden elements, which are in ascending order.
+    Hiding(Vec<NodeId>),
 }
 
 /// Whether a browser would show content that the HTML alone does not: the page is an empty app shell, or a
 /// short one with its article in a hidden container.
 pub fn needs_scripts(html: &str) -> bool {
-    let bytes = html.as_bytes();
-    let scripted = [&b"<script"[..], b"<SCRIPT"].iter().any(|tag| memchr::memmem::find(bytes, tag).is_some());
-    let holds = |detail, test: fn(&View) -> bool| {
-        dom::parse(html, detail, false).is_ok_and(|dom| test(&View::new(&dom, false, None)))
-    };
-    scripted
-        && holds(Detail::Opening(OPENING_BYTES), |view| own_text(view).is_some())
-        && holds(Detail::Readable, |view| detect(view).is_some())
+    let opening = &html[..html.floor_char_boundary(OPENING_BYTES)];
+    let has = |text: &str| memmem::find(opening.as_bytes(), text.as_bytes()).is_some();
+    if !(has("<script") || has("<SCRIPT")) || is_plainly_full(opening.as_bytes()) {
+        return false;
+    }
+    dom::parse(opening, OPENING, false).is_ok_and(|dom| match detect(&View::new(&dom, false, &[])) {
+        Some(Shell::Hiding(_)) => true,
+        Some(Shell::Empty) => !dom.is_partial,
+        None => false,
+    })
+}
+
+/// Most pages have many links and some paragraphs, which is seen without parsing.
+fn is_plainly_full(html: &[u8]) -> bool {
+    let text_before =
+        |end: usize| html[memchr::memrchr(b'>', &html[..end]).unwrap_or(0)..end].trim_ascii_end().len();
+    let mut paragraphs = memmem::find_iter(html, b"</p>").filter(|&end| text_before(end) >= 80);
+    paragraphs.nth(4).is_some() && memmem::find_iter(html, b"</a>").nth(24).is_some()
 }
 
 pub(crate) fn detect(view: &View) -> Option<Shell> {
-    let own = own_text(view)?.to_lowercase();
-    if !view.dom.elements().any(|(_, element)| is_program(element)) {
-        return None;
+    let is_streamed = |node: &NodeId| {
+        let id = view.dom[*node].element().and_then(|element| element.attribute(local_name!("id")));
+        id.and_then(|id| id.strip_prefix("S:")).is_some_and(|number| u32::from_str_radix(number, 16).is_ok())
+    };
+    // React streams the late parts of a page as hidden elements, and always shows them.
+    let mut streamed: Vec<NodeId> = view.concealed.iter().copied().filter(is_streamed).collect();
+    if streamed.iter().map(|&node| article_length(view.dom, node)).sum::<usize>() >= ARTICLE_LENGTH {
+        streamed.sort_unstable();
+        return Some(Shell::Hiding(streamed));
     }
+    let own = own_text(view)?.to_lowercase();
+    let scripted = view.dom.elements().any(|(_, element)| is_program(element));
+    let least =
+        if scripted { ARTICLE_LENGTH.max(4 * length(&own)) } else { ARTICLE_LENGTH.max(40 * length(&own)) };
     let hidden = view.concealed.iter().map(|&node| (article_length(view.dom, node), node)).max();
-    if let Some((size, node)) = hidden
-        && size >= ARTICLE_LENGTH.max(4 * length(&own))
-    {
-        return Some(Shell::Hiding(node));
+    if let Some((_, node)) = hidden.filter(|(size, _)| *size >= least) {
+        return Some(Shell::Hiding(vec![node]));
+    }
+    if !scripted {
+        return None;
     }
     let shows_nothing = view.items.iter().all(|item| item.role != Role::Image && length(item.text) == 0);
     let asks_for_scripts = |text: &str| {
@@ -66,7 +89,9 @@ fn own_text(view: &View) -> Option<String> {
         let inside = || view.texts(index).map(length).sum::<usize>();
         let skipped = item.element.is_some_and(|element| match *element.tag() {
             local_name!("nav") | local_name!("header") | local_name!("footer") | local_name!("button") => {
-                true
+                // One that was never closed holds the whole page.
+                view.texts(index).all(|text| text.trim_ascii().len() < SHELL_LENGTH)
+                    && inside() < 10 * SHELL_LENGTH
             }
             // Some sites put the whole page here, and an index may be nothing but long links.
             local_name!("noscript") => inside() < 2 * SHELL_LENGTH,

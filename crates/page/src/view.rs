@@ -32,8 +32,8 @@ pub(crate) struct View<'a> {
 }
 
 impl<'a> View<'a> {
-    /// `revealed` names a hidden element to show all the same.
-    pub fn new(dom: &'a Dom, scripts_ran: bool, revealed: Option<NodeId>) -> Self {
+    /// `revealed` lists, in ascending order, hidden elements to show all the same.
+    pub fn new(dom: &'a Dom, scripts_ran: bool, revealed: &[NodeId]) -> Self {
         let hidden = Hidden::new(dom);
         let mut view = Self { dom, items: Vec::with_capacity(dom.len()), concealed: Vec::new() };
         let mut parent = 0;
@@ -49,7 +49,7 @@ impl<'a> View<'a> {
                 Data::Comment(_) => (None, None, ""),
                 Data::Text(text) => (Some(Role::Text), None, &**text),
                 Data::Element(element) => match Role::of(element, scripts_ran) {
-                    Some(_) if revealed != Some(node) && hidden.hides(dom, node, element) => {
+                    Some(_) if hidden.hides(dom, node, element) && revealed.binary_search(&node).is_err() => {
                         view.concealed.push(node);
                         (None, None, "")
                     }

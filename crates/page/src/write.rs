@@ -10,7 +10,7 @@ use url::Url;
 
 use crate::Error;
 use crate::dom::Element;
-use crate::measure::{is_unspaced, one_line};
+use crate::measure::{is_unspaced, length, one_line};
 use crate::view::{Role, View};
 use lines::{Gap, Lines, Mark};
 
@@ -78,6 +78,10 @@ impl<'a> Writer<'a> {
             self.lines.gap(Gap::Paragraph);
         }
         if self.page.kept.is_some_and(|kept| !kept[index]) {
+            // Later items keep their own numbers.
+            if let Some(element) = item.element.filter(|_| item.role == Role::ListItem) {
+                self.next_marker(element);
+            }
             return Ok(false);
         }
         let Some(element) = item.element else {
@@ -111,11 +115,16 @@ impl<'a> Writer<'a> {
             Role::Heading(level) => self.lines.open_heading(level),
             Role::Quote => self.lines.open_quote(),
             Role::List => self.lists.push(numbering(view, index, element)),
-            Role::ListItem => self.list_item(element),
+            Role::ListItem => {
+                let marker = self.next_marker(element);
+                self.lines.open_list_item(marker);
+            }
+            Role::Code | Role::Preformatted if self.drops_text_of(index) => return Ok(false),
             Role::Code | Role::Preformatted => {
                 self.code(index);
                 return Ok(false);
             }
+            Role::Table if self.drops_text_of(index) => return Ok(false),
             Role::Table if !self.lines.is_one_line() => {
                 table::write(self, index)?;
                 return Ok(false);
@@ -146,6 +155,13 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// Code and tables are written whole, but an element counts as kept for any empty part of it that is.
+    fn drops_text_of(&self, index: usize) -> bool {
+        let view = self.page.view;
+        let first_text = || view.descendants(index).find(|&inner| length(view.items[inner].text) > 0);
+        self.page.kept.is_some_and(|kept| first_text().is_some_and(|text| !kept[text]))
+    }
+
     /// Style sheets set many adjacent elements apart: `<a>Home</a><a>News</a>` is two words.
     fn separate_from_sibling(&mut self, index: usize) {
         let view = self.page.view;
@@ -165,16 +181,15 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn list_item(&mut self, element: &Element) {
-        let marker = match self.lists.last_mut() {
+    fn next_marker(&mut self, element: &Element) -> String {
+        match self.lists.last_mut() {
             Some(Some((next, step))) => {
                 let number = integer(element, local_name!("value")).unwrap_or(*next);
                 *next = number + *step;
                 format!("{number}. ")
             }
             _ => "- ".to_owned(),
-        };
-        self.lines.open_list_item(marker);
+        }
     }
 
     fn code(&mut self, index: usize) {

@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use html5ever::local_name;
 
-use super::blocks::{Block, Blocks, LANDMARKS, Sums};
-use super::markup::{self, Markup};
+use super::blocks::{Block, Blocks, LANDMARKS, Landmark, Sums};
+use super::markup;
 use super::model::{Model, fingerprint};
+use super::survey::{Groups, Survey, headline, sections};
+use super::topics::{self, TOPICS, Topics};
 use super::wording::Wording;
 use crate::head::Head;
 use crate::measure::words;
@@ -28,27 +30,7 @@ pub(super) struct Features {
     /// The block that most looks like the page's headline.
     pub headline: usize,
     pub copies: Groups,
-}
-
-/// Blocks that share a key.
-pub(super) struct Groups(Vec<usize>);
-
-impl Groups {
-    fn new(keys: impl Iterator<Item = u64>) -> Self {
-        let mut first = HashMap::default();
-        Self(keys.enumerate().map(|(block, key)| *first.entry(key).or_insert(block)).collect())
-    }
-
-    /// For each block, the sum of `value` over its group.
-    pub fn sums(&self, value: impl Fn(usize) -> f32) -> Vec<f32> {
-        let mut sums = vec![0.0; self.0.len()];
-        self.0.iter().enumerate().for_each(|(block, &group)| sums[group] += value(block));
-        self.0.iter().map(|&group| sums[group]).collect()
-    }
-
-    pub fn first(&self, block: usize) -> usize {
-        self.0[block]
-    }
+    pub topics: Vec<Topics>,
 }
 
 pub(super) fn ratio(part: f32, whole: f32) -> f32 {
@@ -82,13 +64,15 @@ impl Features {
             ],
             sections: sections(&blocks.list),
             headline: headline(&blocks.list, &wording),
+            topics: blocks.list.iter().map(|block| markup[block.longest].topics).collect(),
             copies: Groups::new(wording.iter().map(|wording| wording.fingerprint)),
         };
-        let page = Page::new(view, blocks, markup, wording, &features);
+        let page = Survey::new(view, blocks, markup, wording, &features);
         features.add_own(&page);
         features.add_neighbours(&page);
         features.add_containers(&page);
         features.add_groups(&page);
+        features.add_topics(&page);
         features.add_whole_page(&page, head);
         features
     }
@@ -102,7 +86,7 @@ impl Features {
         self.width += N;
     }
 
-    fn add_own(&mut self, page: &Page) {
+    fn add_own(&mut self, page: &Survey) {
         self.add(|_, i| page.wording[i].features());
         self.add(|_, i| {
             std::array::from_fn::<_, LANDMARKS, _>(|bit| (page.list[i].landmarks.0 >> bit & 1) as f32)
@@ -136,7 +120,7 @@ impl Features {
         });
     }
 
-    fn add_neighbours(&mut self, page: &Page) {
+    fn add_neighbours(&mut self, page: &Survey) {
         for offset in [-1, 1] {
             self.add(|_, i| {
                 let Some(j) = i.checked_add_signed(offset).filter(|&j| j < page.list.len()) else {
@@ -186,7 +170,7 @@ impl Features {
         });
     }
 
-    fn add_containers(&mut self, page: &Page) {
+    fn add_containers(&mut self, page: &Survey) {
         for level in [0, 1, 2, 4] {
             self.add(|features, i| {
                 let container = page.blocks.containers(&page.list[i]).nth(level).unwrap_or(0);
@@ -221,7 +205,7 @@ impl Features {
         });
     }
 
-    fn add_groups(&mut self, page: &Page) {
+    fn add_groups(&mut self, page: &Survey) {
         for grouping in 0..self.groups.len() {
             let groups = &self.groups[grouping];
             let counts = groups.sums(|_| 1.0);
@@ -249,7 +233,38 @@ impl Features {
         });
     }
 
-    fn add_whole_page(&mut self, page: &Page, head: &Head) {
+    fn add_topics(&mut self, page: &Survey) {
+        self.add(|features, i| {
+            std::array::from_fn::<_, TOPICS, _>(|topic| flag(features.topics[i].has(topic)))
+        });
+        let prose_where = |wanted: &dyn Fn(Topics) -> bool| {
+            page.blocks.sums(|i, block| block.prose() * flag(wanted(self.topics[i])))
+        };
+        let is_response = |topics: Topics| topics.has(topics::COMMENTS) || topics.has(topics::REVIEWS);
+        let responses = prose_where(&is_response);
+        let body = prose_where(&|topics| !is_response(topics) && !topics.is_furniture());
+        let share = |topic| ratio(prose_where(&|topics| topics.has(topic)).total(), page.prose.total());
+        let (discussion, product) = (share(topics::DISCUSSION), share(topics::PRODUCT));
+        self.add(|features, i| {
+            let headline = features.headline;
+            let article = page.markup[page.list[i].longest].article;
+            let in_article = page.blocks.within(page.view, article);
+            let body_before = distance(&body, headline, i);
+            [
+                discussion,
+                product,
+                // Comments are the content of a forum, but not of an article.
+                if is_response(features.topics[i]) { 1.0 + body_before.max(0.0) } else { 0.0 },
+                flag(is_response(features.topics[i])) * (1.0 - discussion),
+                distance(&responses, headline, i),
+                if article == 0 { 0.0 } else { 2.0 * flag(in_article.contains(&headline)) - 1.0 },
+                if article == 0 { -1.0 } else { ratio(body.over(&in_article), body.total()) },
+                ratio(body_before, body.total()),
+            ]
+        });
+    }
+
+    fn add_whole_page(&mut self, page: &Survey, head: &Head) {
         let total = self.lengths.total();
         let share_in = |landmark| {
             let inside = page.list.iter().filter(|block| block.landmarks.has(landmark));
@@ -259,101 +274,11 @@ impl Features {
             page.prose.total(),
             page.prose.total() / total,
             page.prices.total() / page.list.len() as f32,
-            share_in(super::blocks::Landmark::Main),
-            share_in(super::blocks::Landmark::Article),
+            share_in(Landmark::Main),
+            share_in(Landmark::Article),
             flag(head.kind == "article"),
             flag(head.kind.contains("product")),
         ];
         self.add(|_, _| values);
     }
-}
-
-/// What the features are computed from.
-struct Page<'a> {
-    view: &'a View<'a>,
-    blocks: &'a Blocks,
-    list: &'a [Block],
-    markup: Vec<Markup>,
-    wording: Vec<Wording>,
-    linked: Sums,
-    prose: Sums,
-    prices: Sums,
-    wordings: Sums,
-    /// Over items, where the others are over blocks.
-    images: Sums,
-    /// Headings such as "Related posts" and "Comments" mark where the content has ended.
-    worst_heading_since_headline: Vec<f32>,
-}
-
-impl<'a> Page<'a> {
-    fn new(
-        view: &'a View,
-        blocks: &'a Blocks,
-        markup: Vec<Markup>,
-        wording: Vec<Wording>,
-        features: &Features,
-    ) -> Self {
-        let worst_heading = blocks.list.iter().enumerate().scan(0.0_f32, |worst, (i, block)| {
-            if i > features.headline && block.heading > 0 {
-                *worst = worst.min(wording[i].mean);
-            }
-            Some(*worst)
-        });
-        Self {
-            view,
-            blocks,
-            list: &blocks.list,
-            linked: blocks.sums(|_, block| block.linked as f32),
-            prose: blocks.sums(|_, block| block.prose()),
-            prices: blocks.sums(|i, _| flag(wording[i].has_price)),
-            wordings: blocks.sums(|i, block| wording[i].mean * block.length as f32),
-            images: Sums::new(view.items.iter().map(|item| flag(item.role == Role::Image))),
-            worst_heading_since_headline: worst_heading.collect(),
-            markup,
-            wording,
-        }
-    }
-
-    /// The blocks of the element that holds the most running text close under it.
-    fn densest_container(&self) -> Range<usize> {
-        let mut scores = vec![0.0_f32; self.view.items.len()];
-        for block in self.list.iter().filter(|block| block.prose() > 0.0) {
-            for (container, weight) in self.blocks.containers(block).zip([1.0, 0.6, 0.3]) {
-                scores[container] += weight * block.prose();
-            }
-        }
-        let best = (0..scores.len()).max_by(|&one, &other| scores[one].total_cmp(&scores[other]));
-        self.blocks.within(self.view, best.unwrap_or(0))
-    }
-
-    /// How many containers up from a block another is first included, and the blocks of that container.
-    fn shared_container(&self, block: usize, other: usize) -> (usize, Range<usize>) {
-        let ranges =
-            self.blocks.containers(&self.list[block]).map(|item| self.blocks.within(self.view, item));
-        ranges
-            .take(16)
-            .enumerate()
-            .find(|(_, range)| range.contains(&other))
-            .unwrap_or((16, 0..self.list.len()))
-    }
-}
-
-fn sections(blocks: &[Block]) -> Vec<Range<usize>> {
-    let mut sections = Vec::with_capacity(blocks.len());
-    for run in blocks.chunk_by(|_, next| next.heading == 0) {
-        let range = sections.len()..sections.len() + run.len();
-        sections.resize(range.end, range);
-    }
-    sections
-}
-
-fn headline(blocks: &[Block], wording: &[Wording]) -> usize {
-    let score = |i: usize| {
-        let rank = [0.0, 1.0, 0.45, 0.3, 0.2, 0.2, 0.2][usize::from(blocks[i].heading)];
-        let linked = blocks[i].linked as f32 / blocks[i].length as f32;
-        rank + wording[i].in_title * wording[i].of_title.sqrt()
-            - 0.4 * linked
-            - 0.5 * i as f32 / blocks.len() as f32
-    };
-    (0..blocks.len()).max_by(|&one, &other| score(one).total_cmp(&score(other))).unwrap_or(0)
 }

@@ -6,7 +6,8 @@ use foldhash::fast::FixedState;
 use html5ever::local_name;
 
 use super::blocks::{Blocks, Sums};
-use super::model::Model;
+use super::model::{Model, fingerprint};
+use super::topics::Topics;
 use crate::dom::Element;
 use crate::view::View;
 
@@ -46,6 +47,9 @@ pub(super) struct Markup {
     pub sum: f32,
     /// A sum in which nearer elements count for more.
     pub near: f32,
+    pub topics: Topics,
+    /// The nearest `<article>`, or 0.
+    pub article: usize,
     pub depth: u16,
     /// The same for elements that are reached through the same tags.
     pub path: u64,
@@ -71,7 +75,10 @@ pub(super) fn rate(view: &View, blocks: &Blocks, lengths: &Sums, model: &Model) 
             continue;
         };
         let (mut worst, mut best) = (0.0_f32, 0.0_f32);
-        for value in tokens(element).map(|token| model.names.value(token)) {
+        let mut topics = 0;
+        for token in tokens(element).map(fingerprint) {
+            let value = model.names.value(token);
+            topics |= Topics::of(token).0;
             (worst, best) = (worst.min(value), best.max(value));
         }
         // A class such as `has-sidebar` on the whole page says nothing about any part of it.
@@ -84,6 +91,8 @@ pub(super) fn rate(view: &View, blocks: &Blocks, lengths: &Sums, model: &Model) 
             best: parent.best.max(best * weight),
             sum: parent.sum + own,
             near: 0.7 * parent.near + own,
+            topics: Topics(parent.topics.0 | if share < 0.8 { topics } else { 0 }),
+            article: if *element.tag() == local_name!("article") { index } else { parent.article },
             depth: parent.depth.saturating_add(1),
             path: hasher.hash_one((parent.path, element.tag())),
             style: match element.classes().next() {

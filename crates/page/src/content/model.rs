@@ -1,4 +1,4 @@
-//! The trained model: two vocabularies and two forests, read from the text that `scripts/extraction` writes.
+//! The trained model: two vocabularies and a forest, read from the text that `scripts/extraction` writes.
 
 use std::sync::LazyLock;
 
@@ -17,7 +17,7 @@ pub struct Model {
     pub(super) names: Vocabulary,
     /// Words of the text.
     pub(super) words: Vocabulary,
-    pub(super) forests: Vec<Forest>,
+    pub(super) forest: Forest,
 }
 
 impl Model {
@@ -35,12 +35,12 @@ impl Model {
             match fields.next()? {
                 "name" => model.names.insert(fields.next()?, fields.next()?.parse().ok()?),
                 "word" => model.words.insert(fields.next()?, fields.next()?.parse().ok()?),
-                "forest" => model.forests.push(Forest(Vec::new())),
+
                 "tree" => {
                     let mut tree =
                         Tree { features: [0; LEAVES], limits: [0.0; LEAVES], leaves: [0.0; LEAVES] };
                     tree.read(1, &mut fields)?;
-                    model.forests.last_mut()?.0.push(tree);
+                    model.forest.0.push(tree);
                 }
                 _ => return None,
             }
@@ -58,11 +58,7 @@ impl Vocabulary {
         self.0.insert(fingerprint(word), value);
     }
 
-    pub fn value(&self, word: &str) -> f32 {
-        self.value_of(fingerprint(word))
-    }
-
-    pub fn value_of(&self, fingerprint: u64) -> f32 {
+    pub fn value(&self, fingerprint: u64) -> f32 {
         self.0.get(&fingerprint).copied().unwrap_or(0.0)
     }
 }
@@ -74,6 +70,7 @@ pub(super) fn fingerprint(word: &str) -> u64 {
     })
 }
 
+#[derive(Default)]
 pub(super) struct Forest(Vec<Tree>);
 
 /// A complete binary tree. Node 1 is the root, and node `n` has the children `2n` and `2n + 1`.

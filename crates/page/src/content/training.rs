@@ -1,6 +1,7 @@
 //! What `scripts/extraction` needs to train and judge a model. Not part of the crate's interface.
 
 use super::blocks::Blocks;
+use super::features::Features;
 pub use super::model::Model;
 use super::{markup, wording};
 use crate::dom::{self, Detail};
@@ -44,10 +45,10 @@ pub fn samples(html: &str) -> Result<Vec<Sample>, Error> {
     })
 }
 
-/// Each block's features for the first forest that `model` lacks.
+/// Each block's features, which depend on the vocabularies of `model`.
 pub fn features(html: &str, model: &Model) -> Result<Vec<Vec<f32>>, Error> {
     with_blocks(html, |view, head, blocks| {
-        let (features, _) = super::rate(view, head, blocks, model);
+        let features = Features::new(view, head, blocks, model);
         features.rows.iter().map(|row| row[..features.width].to_vec()).collect()
     })
 }

@@ -49,7 +49,7 @@ impl Wording {
         let mut wording = Self { fingerprint: block.length as u64, ..Self::default() };
         let mut count = 0.0;
         for word in opening_words(view, block).map(fingerprint) {
-            let value = model.words.value_of(word);
+            let value = model.words.value(word);
             count += 1.0;
             wording.mean += value;
             (wording.worst, wording.best) = (wording.worst.min(value), wording.best.max(value));

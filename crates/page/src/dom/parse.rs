@@ -30,8 +30,8 @@ pub(crate) enum Detail {
     Everything,
     /// What bears on reading.
     Readable,
-    /// As `Readable`, but only until this many bytes of sentences have gone by.
-    Opening(usize),
+    /// As `Readable`, but only until this many bytes of sentences, or this many tags, have gone by.
+    Opening { sentence_bytes: usize, tags: usize },
 }
 
 /// With `scripts_ran`, the content of `<noscript>` is left unparsed, as in a browser.
@@ -43,9 +43,13 @@ pub(crate) fn parse(html: &str, detail: Detail, scripts_ran: bool) -> Result<Dom
         names: Names::default(),
         detail,
         // Misnested formatting is reopened in every later block, so nodes can outnumber bytes.
-        max_nodes: MAX_NODES.min(html.len() + 1024),
+        max_nodes: match detail {
+            Detail::Opening { tags, .. } => 4 * tags,
+            _ => MAX_NODES.min(html.len() + 1024),
+        },
         recount_at: MAX_OPEN_ELEMENTS,
         sentence_bytes: 0,
+        tags: 0,
         raw_text: None,
         stop: None,
         text: Vec::new(),
@@ -58,10 +62,11 @@ pub(crate) fn parse(html: &str, detail: Detail, scripts_ran: bool) -> Result<Dom
         kept_attribute: None,
         value: Vec::new(),
     };
-    if let Some(Ok(Stop::TooManyNodes)) = Tokenizer::new_with_emitter(html, feeder).next() {
-        return Err(Error::TooComplex);
+    let stop = Tokenizer::new_with_emitter(html, feeder).flatten().next();
+    match stop {
+        Some(Stop::TooManyNodes) => Err(Error::TooComplex),
+        _ => Ok(Dom { is_partial: stop.is_some(), ..builder.sink.finish() }),
     }
-    Ok(builder.sink.finish())
 }
 
 enum Stop {
@@ -83,6 +88,7 @@ struct Feeder<'a> {
     /// The node count at which the open elements could first reach their bound.
     recount_at: usize,
     sentence_bytes: usize,
+    tags: usize,
     raw_text: Option<RawText>,
     stop: Option<Stop>,
     text: Vec<u8>,
@@ -129,7 +135,7 @@ impl Feeder<'_> {
         if self.text.is_empty() {
             return;
         }
-        if let Detail::Opening(enough) = self.detail
+        if let Detail::Opening { sentence_bytes: enough, .. } = self.detail
             && self.raw_text.is_none()
             && self.text.trim_ascii().len() >= SENTENCE_BYTES
         {
@@ -247,6 +253,10 @@ impl Emitter for Feeder<'_> {
     fn emit_current_tag(&mut self) -> Option<State> {
         self.end_attribute();
         self.flush_text();
+        self.tags += 1;
+        if matches!(self.detail, Detail::Opening { tags, .. } if self.tags >= tags) {
+            self.stop = Some(Stop::SeenEnough);
+        }
         let room = if self.kind == TagKind::StartTag { self.make_room() } else { Ok(()) };
         if room.is_err() || self.node_count() > self.max_nodes {
             self.stop = Some(Stop::TooManyNodes);

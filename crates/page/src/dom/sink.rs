@@ -14,7 +14,7 @@ pub(super) struct Sink(pub RefCell<Dom>);
 
 impl Sink {
     pub fn with_capacity(nodes: usize) -> Self {
-        let mut dom = Dom { nodes: Vec::with_capacity(nodes) };
+        let mut dom = Dom { nodes: Vec::with_capacity(nodes), is_partial: false };
         dom.create(Data::Document);
         Self(RefCell::new(dom))
     }

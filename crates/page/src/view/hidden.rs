@@ -54,8 +54,7 @@ impl<'a> Hidden<'a> {
         };
         match effect {
             Some(Effect::Hides) => {
-                element.attribute(local_name!("role")) != Some("tabpanel")
-                    && !id.is_some_and(|id| self.panels.contains(id))
+                !is_panel(dom, node, element) && !id.is_some_and(|id| self.panels.contains(id))
             }
             Some(Effect::HidesText) => dom[node]
                 .first_child
@@ -110,6 +109,17 @@ impl<'a> Hidden<'a> {
             }
         }
     }
+}
+
+/// A tab or a folded answer is a click away, and so part of the page.
+fn is_panel(dom: &Dom, node: NodeId, element: &Element) -> bool {
+    let parent = dom[node].parent.and_then(|parent| dom[parent].element());
+    let labels =
+        [local_name!("role"), local_name!("class"), local_name!("id")].map(|name| element.attribute(name));
+    let labels = labels.into_iter().chain([parent.and_then(|parent| parent.attribute(local_name!("class")))]);
+    labels
+        .flatten()
+        .any(|label| ["tabpanel", "tab-pane", "accordion", "faq"].iter().any(|name| label.contains(name)))
 }
 
 /// What a list of CSS declarations does to an element's visibility.

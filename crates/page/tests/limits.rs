@@ -1,0 +1,49 @@
+//! Pages built to exhaust a converter.
+
+use page::{Error, Options, Scope, Selector};
+
+fn read(html: &str) -> Result<String, Error> {
+    page::read(html, &Options::default()).map(|reading| reading.text)
+}
+
+#[test]
+fn deep_nesting_keeps_its_text_on_a_small_stack() {
+    let convert = || {
+        for (tags, depth) in [
+            ("<span>", 100_000),
+            ("<div>", 20_000),
+            ("<b>", 5000),
+            ("<blockquote><ul><li>", 2000),
+            ("<table><tr><td>", 2000),
+            ("<svg><foreignObject>", 2000),
+            ("<div></x>", 2000),
+        ] {
+            let text = read(&format!("<p>Start</p>{}<p>Bottom", tags.repeat(depth))).unwrap();
+            assert!(text.contains("Start") && text.len() < 200, "{tags}: {text}");
+            assert!(text.contains("Bottom") || tags.contains("svg"), "{tags}: {text}");
+        }
+    };
+    std::thread::Builder::new().stack_size(512 * 1024).spawn(convert).unwrap().join().unwrap();
+}
+
+#[test]
+fn markup_that_multiplies_is_refused() {
+    let formatting: String = (0..100).map(|id| format!("<b id={id}>")).collect();
+    assert_eq!(read(&format!("<p>{formatting}{}", "<p>x".repeat(1000))), Err(Error::TooComplex));
+    let spans = "<td colspan=1000 rowspan=0>x".repeat(20);
+    assert_eq!(read(&format!("<table><tr>{spans}{}", "<tr><td>y".repeat(1000))), Err(Error::TooComplex));
+}
+
+#[test]
+fn a_selector_that_takes_quadratic_time_is_refused() {
+    let selector = Selector::parse("h1 ~ p").unwrap();
+    let options = Options { scope: Scope::Matches(&selector), ..Options::default() };
+    assert_eq!(page::read(&"<p>".repeat(5000), &options).unwrap_err(), Error::SelectorTooCostly);
+    assert_eq!(Selector::parse(&":not(".repeat(100)).unwrap_err(), Error::SelectorTooCostly);
+}
+
+#[test]
+fn a_large_data_uri_leaves_only_its_alt_text() {
+    let html = format!("<p>See <img alt='the chart' src='data:image/png;base64,{}'>", "A".repeat(200_000));
+    assert_eq!(read(&html).unwrap(), "See the chart");
+}
