@@ -1,41 +1,120 @@
 //! Gives the page the form that the caller asked for.
 
-use contract::{Code, Content, Failure, Page, Reading, Source};
+mod convert;
+mod cursor;
+mod lane;
+pub mod pdf;
+
+use std::time::Duration;
+
+use contract::{Code, Content, Failure, Format, Page, Reading, Source, Tool};
+use page::{Kind, Selector};
+use tokio::time::{Instant, timeout_at};
 
 use crate::judge::kind_of;
 use crate::pipeline::Context;
 use crate::reply::Draft;
+use convert::{Converted, Job};
+pub(crate) use cursor::resume;
+use lane::Lane;
 
-#[derive(Default)]
-pub struct Shaper {}
+/// Larger bodies queue apart, so that ordinary pages never wait behind them.
+const LARGE_BYTES: usize = 1024 * 1024;
+/// A page that arrives just before the deadline is still worth the moment it takes to convert.
+const LEAST_TIME: Duration = Duration::from_millis(250);
+
+pub struct Shaper {
+    ordinary: Lane,
+    large: Lane,
+    pdf: Lane,
+}
+
+impl Default for Shaper {
+    fn default() -> Shaper {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        Shaper {
+            // More than the cores, so that a few slow pages leave room for quick ones.
+            ordinary: Lane::new((2 * cores).max(8), 4096),
+            large: Lane::new((cores / 2).max(2), 256),
+            pdf: Lane::new((cores / 2).max(4), 256),
+        }
+    }
+}
 
 /// Refuses, before anything is fetched, what could never be shaped.
-pub(crate) fn check(_reading: &Reading) -> Result<(), Failure> {
-    Ok(())
+pub(crate) fn check(reading: &Reading) -> Result<(), Failure> {
+    reading.selector.as_deref().map(Selector::parse).transpose().map(drop).map_err(convert::failure)
 }
 
 /// Fills in the draft's content, and clears its charge if nothing was found.
 pub(crate) async fn shape(context: &Context<'_>, mut page: Page, mut draft: Draft) -> Result<Draft, Failure> {
-    let (reading, _shaper) = (&context.call.reading, &context.gateway.shaper);
+    let reading = &context.call.reading;
+    if let Some(png) = page.screenshot {
+        return Ok(Draft { content: Content::Png(png), ..draft });
+    }
+    if reading.as_buffer {
+        return Ok(Draft { content: Content::Buffer(page.body), ..draft });
+    }
     let kind = kind_of(&page);
-    draft.content = if let Some(png) = page.screenshot {
-        Content::Png(png)
-    } else if reading.as_buffer {
-        Content::Buffer(page.body)
-    } else if matches!(kind, page::Kind::Binary | page::Kind::Pdf) {
-        let failure = Failure::new(Code::UnsupportedContent, Source::Target, "The response is not text.");
+    if let Some(failure) = refusal(kind, reading) {
         return Err(failure.answered(page));
-    } else {
-        let body = std::mem::take(&mut page.body);
-        let content_type =
-            if page.charset_known { Some("text/html; charset=utf-8") } else { page.content_type() };
-        let text = page::decode(body, content_type, page.url.host_str().unwrap_or_default());
-        if reading.parse_json { Content::json_or_text(text) } else { Content::Text(text) }
+    }
+
+    let rung = draft.fields.get("meta").and_then(|meta| meta["rung"].as_str());
+    let in_browser = context.call.tool == Tool::Browser || rung.is_some_and(|rung| rung.contains("browser"));
+    let job = Job::new(&mut page, kind, reading, in_browser);
+    let converted = match run(context, job).await {
+        Ok(converted) => converted,
+        Err(failure) => return Err(failure.answered(page)),
     };
-    Ok(draft)
+
+    let Converted { content, cut, title, mime_type, warnings } = converted;
+    let searched = reading.selector.is_some() || reading.query.is_some();
+    let was_plain_get = page.status() == 200 && context.call.request.method == http::Method::GET;
+    if content.as_bytes().is_empty() && (searched || was_plain_get) {
+        draft.charge = None;
+    }
+    if let Some(title) = title {
+        draft.fields.insert("title".to_owned(), title.into());
+    }
+    draft.mime_type = mime_type.map(str::to_owned).or(draft.mime_type);
+    draft.warnings.extend(warnings);
+    match (content, cut) {
+        (Content::Text(text), Some(cut)) => cursor::begin(context, draft, text, cut).await,
+        (content, _) => Ok(Draft { content, ..draft }),
+    }
 }
 
-/// Reads on in a stored result.
-pub(crate) async fn resume(_context: &Context<'_>, _cursor: &str) -> Result<Draft, Failure> {
-    Err(Failure::bad_request("`cursor` is unknown or has expired."))
+fn refusal(kind: Kind, reading: &Reading) -> Option<Failure> {
+    let unsupported = |message| Failure::new(Code::UnsupportedContent, Source::Target, message);
+    match kind {
+        Kind::Binary => Some(unsupported("The response is not text.")),
+        Kind::Pdf if reading.format == Format::Raw && reading.query.is_none() => Some(
+            unsupported("The response is a PDF, which has no raw text.")
+                .hint("Ask for format: markdown to read it, or call foura_single with returnBuffer: true."),
+        ),
+        _ => None,
+    }
+}
+
+async fn run(context: &Context<'_>, job: Job) -> Result<Converted, Failure> {
+    if job.only_decodes() && job.body.len() <= LARGE_BYTES {
+        return job.convert();
+    }
+    let shaper = &context.gateway.shaper;
+    let lane_for = |bytes| if bytes > LARGE_BYTES { &shaper.large } else { &shaper.ordinary };
+    let work = async {
+        if job.kind != Kind::Pdf {
+            return lane_for(job.body.len()).run(move || job.convert()).await?;
+        }
+        let document = {
+            let _turn = shaper.pdf.enter().await?;
+            pdf::read(&job.body).await?
+        };
+        lane_for(document.text.len()).run(move || job.convert_pdf(document)).await
+    };
+    timeout_at(context.deadline.max(Instant::now() + LEAST_TIME), work).await.unwrap_or_else(|_| {
+        let message = "Timeout: the page arrived, but converting it ran out of time.";
+        Err(Failure::new(Code::UpstreamError, Source::Gateway, message))
+    })
 }

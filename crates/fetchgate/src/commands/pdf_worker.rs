@@ -1,10 +1,44 @@
-//! The child process that reads a PDF.
+//! The child process that reads a PDF: the file on standard input, the answer on standard output.
 
+use std::io::{self, Read, Write};
 use std::process::ExitCode;
+
+use gateway::shape::pdf;
+use rustix::process::{Resource, Rlimit, getrlimit, nice, setrlimit};
 
 #[derive(clap::Args)]
 pub struct Arguments {}
 
 pub fn run(_arguments: Arguments) -> ExitCode {
-    ExitCode::FAILURE
+    match confine().and_then(|()| answer()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("fetchgate: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Bounds time and memory, yields to the server, and gives up opening files and sockets.
+fn confine() -> io::Result<()> {
+    let limits = [
+        (Resource::Cpu, pdf::MAX_CPU_SECONDS),
+        (Resource::Data, pdf::MAX_MEMORY_BYTES),
+        (Resource::Core, 0),
+        (Resource::Nofile, 3),
+    ];
+    for (resource, wanted) in limits {
+        let limit = Some(getrlimit(resource).maximum.map_or(wanted, |allowed| allowed.min(wanted)));
+        setrlimit(resource, Rlimit { current: limit, maximum: limit })?;
+    }
+    nice(5)?;
+    Ok(())
+}
+
+fn answer() -> io::Result<()> {
+    let mut file = Vec::new();
+    io::stdin().read_to_end(&mut file)?;
+    let mut output = io::stdout().lock();
+    output.write_all(&pdf::answer(&file))?;
+    output.flush()
 }

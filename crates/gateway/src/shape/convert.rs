@@ -1,0 +1,168 @@
+//! The part of shaping that takes processor time: from a body to the text of the reply.
+
+use std::sync::Arc;
+
+use contract::{Code, Content, Failure, Format, Lease, Page, Reading, Source};
+use page::{Kind, Options, Scope, Selector};
+use url::Url;
+
+use super::cursor::Cut;
+use super::pdf::Document;
+
+pub(super) struct Job {
+    pub body: Vec<u8>,
+    pub kind: Kind,
+    content_type: Option<String>,
+    url: Url,
+    reading: Reading,
+    scripts_ran: bool,
+    /// The body counts against the memory budget until the job ends, even if its call is gone.
+    _lease: Option<Arc<Lease>>,
+}
+
+#[derive(Default)]
+pub(super) struct Converted {
+    pub content: Content,
+    /// For a text longer than `max_chars`.
+    pub cut: Option<Cut>,
+    pub title: Option<String>,
+    /// When it is no longer the site's.
+    pub mime_type: Option<&'static str>,
+    pub warnings: Vec<String>,
+}
+
+pub(super) fn failure(error: page::Error) -> Failure {
+    match error {
+        page::Error::TooComplex => Failure::new(Code::TooLarge, Source::Target, error.to_string())
+            .hint("Ask for format: raw, without a selector."),
+        page::Error::InvalidSelector | page::Error::SelectorTooCostly => {
+            Failure::bad_request(error.to_string())
+        }
+    }
+}
+
+impl Job {
+    /// Takes the page's body.
+    pub fn new(page: &mut Page, kind: Kind, reading: &Reading, in_browser: bool) -> Job {
+        let content_type =
+            if page.charset_known { Some("text/html; charset=utf-8") } else { page.content_type() };
+        Job {
+            content_type: content_type.map(str::to_owned),
+            body: std::mem::take(&mut page.body),
+            kind,
+            url: page.url.clone(),
+            reading: reading.clone(),
+            scripts_ran: in_browser && page.charset_known,
+            _lease: page.lease.clone(),
+        }
+    }
+
+    pub fn only_decodes(&self) -> bool {
+        let Reading { format, selector, query, .. } = &self.reading;
+        let reads =
+            query.is_some() || (self.kind == Kind::Html && (*format != Format::Raw || selector.is_some()));
+        !reads && self.kind != Kind::Pdf
+    }
+
+    pub fn convert(mut self) -> Result<Converted, Failure> {
+        let host = self.url.host_str().unwrap_or_default();
+        let text = page::decode(std::mem::take(&mut self.body), self.content_type.as_deref(), host);
+        let mut converted = Converted::default();
+        let text = match self.kind {
+            Kind::Html if self.only_decodes() => text,
+            Kind::Html => self.read_html(&text, &mut converted).map_err(failure)?,
+            _ => {
+                if self.reading.format != Format::Raw && self.kind == Kind::Text {
+                    converted.title = markdown_title(&text);
+                }
+                self.read_text(text, &mut converted)
+            }
+        };
+        Ok(self.finish(text, converted))
+    }
+
+    pub fn convert_pdf(self, document: Document) -> Converted {
+        let Document { text, title, warning } = document;
+        let warnings = warning.into_iter().collect();
+        let mut converted =
+            Converted { title, mime_type: Some("text/plain"), warnings, ..Converted::default() };
+        let text = self.read_text(text, &mut converted);
+        self.finish(text, converted)
+    }
+
+    fn read_html(&self, html: &str, converted: &mut Converted) -> Result<String, page::Error> {
+        let Reading { format, selector, query, .. } = &self.reading;
+        let selector = selector.as_deref().map(Selector::parse).transpose()?;
+        let scope = match (&selector, format) {
+            (Some(selector), Format::Raw) if query.is_none() => {
+                let matches = selector.outer_html(html)?;
+                converted.warnings.extend(matches.is_empty().then(|| NO_MATCH.to_owned()));
+                return Ok(matches);
+            }
+            (Some(selector), _) => Scope::Matches(selector),
+            (None, Format::MarkdownFull) => Scope::WholePage,
+            (None, _) => Scope::MainContent,
+        };
+        let plain = *format == Format::Text;
+        let options = Options { scope, plain, url: Some(&self.url), scripts_ran: self.scripts_ran };
+        let page::Reading { mut text, title, warning } = page::read(html, &options)?;
+        (converted.title, converted.mime_type) =
+            (title, Some(if plain { "text/plain" } else { "text/markdown" }));
+        converted.warnings.extend(warning.map(|warning| warning.to_string()));
+        if text.is_empty() && selector.is_some() && warning != Some(page::Warning::MatchesAreInvisible) {
+            converted.warnings.push(NO_MATCH.to_owned());
+        } else if let Some(query) = query {
+            text = self.passages(&text, query);
+            // An address or an opening time is often outside the main content.
+            if text.is_empty() && matches!(scope, Scope::MainContent) {
+                text = self.passages(
+                    &page::read(html, &Options { scope: Scope::WholePage, ..options })?.text,
+                    query,
+                );
+            }
+            converted.warnings.extend(text.is_empty().then(|| NO_PASSAGE.to_owned()));
+        }
+        Ok(text)
+    }
+
+    fn read_text(&self, text: String, converted: &mut Converted) -> String {
+        if self.reading.selector.is_some() {
+            converted.warnings.push("`selector` was ignored: the response is not HTML.".to_owned());
+        }
+        let Some(query) = &self.reading.query else { return text };
+        if self.kind == Kind::Json {
+            converted.warnings.push("`query` was ignored: the response is JSON.".to_owned());
+            return text;
+        }
+        let passages = self.passages(&text, query);
+        converted.warnings.extend(passages.is_empty().then(|| NO_PASSAGE.to_owned()));
+        passages
+    }
+
+    fn passages(&self, text: &str, query: &str) -> String {
+        page::relevant(text, query, self.reading.max_chars.unwrap_or(usize::MAX))
+    }
+
+    fn finish(&self, text: String, converted: Converted) -> Converted {
+        let cut = self.reading.max_chars.and_then(|max_chars| Cut::of(&text, max_chars));
+        // A page that reads "404" is no JSON, and neither is a part of some.
+        let is_the_body = self.only_decodes() || self.kind == Kind::Json;
+        let parses = self.reading.parse_json && is_the_body && cut.is_none();
+        Converted {
+            content: if parses { Content::json_or_text(text) } else { Content::Text(text) },
+            cut,
+            ..converted
+        }
+    }
+}
+
+const NO_MATCH: &str = "`selector` matches nothing on this page.";
+const NO_PASSAGE: &str = "No passage has a word of `query`.";
+
+/// The heading that a Markdown file opens with, after any front matter.
+fn markdown_title(text: &str) -> Option<String> {
+    let opening = contract::prefix(text, 4000);
+    let front_matter = opening.strip_prefix("---").and_then(|rest| rest.split_once("\n---"));
+    let first_line = front_matter.map_or(opening, |(_, rest)| rest).trim_start().lines().next()?;
+    Some(first_line.strip_prefix("# ")?.trim().to_owned())
+}
