@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
 
 use bytes::Bytes;
 use contract::{Code, Failure, Source, Stage};
 use egress::{Egress, Link, Route, Stream, Target};
 use http::HeaderValue;
 use http_body_util::Full;
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout};
 use url::Host;
 use wreq_proto::body::Incoming;
 use wreq_proto::conn::{TrySendError, http1, http2};
@@ -25,6 +26,8 @@ const MAX_STREAMS: usize = 100;
 /// Also the longest response head.
 const READ_BUFFER: usize = 256 * 1024;
 const MAX_RESPONSE_HEADERS: usize = 300;
+/// The task that drives a connection may be a step behind the body's last byte.
+const DRIVER_LAG: Duration = Duration::from_millis(50);
 
 /// Requests with equal keys may share a connection.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -151,13 +154,7 @@ impl Connection {
     pub(crate) async fn finish(&mut self) -> bool {
         self.used = Some(Instant::now());
         match &mut self.sender {
-            Sender::Http1(sender) => {
-                // The task that drives the connection may be a step behind the body's last byte.
-                if !sender.is_ready() {
-                    tokio::task::yield_now().await;
-                }
-                sender.is_ready()
-            }
+            Sender::Http1(sender) => matches!(timeout(DRIVER_LAG, sender.ready()).await, Ok(Ok(()))),
             Sender::Http2 { exchanging, .. } => {
                 *exchanging = false;
                 true

@@ -20,7 +20,14 @@ const SYSTEMS: [(Platform, &str, &str); 5] = [
     (Platform::Android, "Android", "Android"),
     (Platform::IOS, "iOS", "like Mac OS X"),
 ];
-const BROWSERS: [&str; 5] = ["Chrome", "Edge", "Firefox", "Safari", "Opera"];
+/// The same, with any of several marks.
+const BROWSERS: [(&str, &[&str]); 5] = [
+    ("Chrome", &["Chrome/", "CriOS/"]),
+    ("Edge", &["Edg"]),
+    ("Firefox", &["Firefox/", "FxiOS/"]),
+    ("Safari", &["Safari/"]),
+    ("Opera", &["OPR/"]),
+];
 
 /// A browser's headers and the traits of its handshakes.
 pub struct Profile {
@@ -50,7 +57,8 @@ struct Release {
 fn releases() -> Vec<Release> {
     let release = |source: &wreq_util::Profile| {
         let name = serde_json::to_value(source).ok()?.as_str()?.to_owned();
-        let browser = BROWSERS.iter().position(|browser| name.starts_with(&browser.to_ascii_lowercase()))?;
+        let browser =
+            BROWSERS.iter().position(|(browser, _)| name.starts_with(&browser.to_ascii_lowercase()))?;
         Some(Release { source: *source, version: name.rsplit('_').next()?.to_owned(), name, browser })
     };
     let mut releases: Vec<Release> = wreq_util::Profile::VARIANTS.iter().filter_map(release).collect();
@@ -67,13 +75,17 @@ pub fn catalogue() -> &'static [ProfileEntry] {
         let mut entries = Vec::new();
         for release in releases() {
             for (platform, os, mark) in SYSTEMS {
-                // The library falls back to another system in silence; a profile is never substituted.
+                // The library falls back to another system in silence, and has a few wrong user agents.
+                // Those are left out, since a profile is never substituted.
+                let (browser, marks) = BROWSERS[release.browser];
                 let headers = Profile::emulating((release.source, platform)).headers;
                 let agent = headers.get(header::USER_AGENT).and_then(|agent| agent.to_str().ok());
-                if agent.is_some_and(|agent| agent.contains(mark)) {
+                if agent.is_some_and(|agent| {
+                    agent.contains(mark) && marks.iter().any(|mark| agent.contains(mark))
+                }) {
                     entries.push(ProfileEntry {
                         id: format!("{}_{}", release.name, os.to_ascii_lowercase()),
-                        browser: BROWSERS[release.browser],
+                        browser,
                         version: release.version.clone(),
                         os,
                         source: (release.source, platform),
@@ -154,7 +166,10 @@ fn chosen(request: &Request) -> Result<&'static ProfileEntry, Failure> {
             shown(&choice.version),
             available.join(", "),
         ))
-        .hint(format!("The browsers are {}. GET /api/profiles lists every profile.", BROWSERS.join(", ")))
+        .hint(format!(
+            "The browsers are {}. GET /api/profiles lists every profile.",
+            BROWSERS.map(|(name, _)| name).join(", ")
+        ))
     })
 }
 

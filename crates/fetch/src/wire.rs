@@ -73,10 +73,13 @@ pub fn request(
         headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
     }
     for name in leg.headers.keys().filter(|name| !FRAMING.contains(&name.as_str())) {
-        let mut values = leg.headers.get_all(name).into_iter().cloned();
-        headers.extend(values.next().map(|first| (name.clone(), first)));
-        for value in values {
-            headers.append(name, value);
+        // The first value takes the place of the profile's, which keeps the browser's order.
+        for (place, value) in leg.headers.get_all(name).into_iter().cloned().enumerate() {
+            if place == 0 {
+                headers.insert(name, value);
+            } else {
+                headers.append(name, value);
+            }
         }
     }
     if let Some(cookies) = jar.header(&leg.url, leg.headers.get_all(header::COOKIE)) {

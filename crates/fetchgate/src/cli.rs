@@ -2,8 +2,9 @@
 
 use std::env;
 
+use clap::builder::BoolishValueParser;
 use clap::error::ErrorKind;
-use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{Arg, ArgAction, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::commands::{account, doctor, get, key, pdf_worker, store};
 use crate::settings::Settings;
@@ -66,10 +67,13 @@ pub fn parse() -> Cli {
 
 /// A setting may follow any command. Its variable stands for its value, so that an error names both.
 fn as_setting(arg: Arg) -> Arg {
-    match arg.get_env().map(|name| name.to_string_lossy().into_owned()) {
-        Some(variable) => arg.global(true).value_name(variable).hide_env(true),
-        None => arg,
+    let Some(variable) = arg.get_env().map(|name| name.to_string_lossy().into_owned()) else { return arg };
+    let arg = arg.global(true).value_name(variable).hide_env(true);
+    if !matches!(arg.get_action(), ArgAction::SetTrue) {
+        return arg;
     }
+    let switch = arg.action(ArgAction::Set).num_args(0..=1).require_equals(true).default_missing_value("1");
+    switch.value_parser(BoolishValueParser::new()).hide_possible_values(true).required(false)
 }
 
 /// Only a near miss counts: clients and container platforms set variables with this prefix too.

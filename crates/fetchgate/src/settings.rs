@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use accounts::{Accounts, Clock, Location, Payloads, Prices, Role};
-use clap::builder::{BoolishValueParser, RangedU64ValueParser};
-use clap::{ArgAction, Args};
+use clap::Args;
+use clap::builder::RangedU64ValueParser;
 use egress::{AllowList, EnvironmentProxies, Roots};
 use fetch::pool::Pool;
 use gateway::Gateway;
@@ -61,15 +61,14 @@ pub struct Settings {
     #[arg(long, env = "FETCHGATE_PROXIES")]
     pub proxies: Option<PathBuf>,
     /// Trust your own proxies to resolve host names
-    #[arg(long, env = "FETCHGATE_PROXY_RESOLVES", value_parser = BoolishValueParser::new())]
+    #[arg(long, env = "FETCHGATE_PROXY_RESOLVES", default_value = "0")]
     pub proxy_resolves: bool,
 
     /// The browser's path [default: found on the system, headless shell first]
     #[arg(long, env = "FETCHGATE_CHROMIUM")]
     pub chromium: Option<PathBuf>,
     /// Run the browser in its sandbox
-    #[arg(long, env = "FETCHGATE_BROWSER_SANDBOX", default_value = "1", action = ArgAction::Set)]
-    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    #[arg(long, env = "FETCHGATE_BROWSER_SANDBOX", default_value = "1")]
     pub browser_sandbox: bool,
     /// Pages rendered at once
     #[arg(long, env = "FETCHGATE_BROWSER_TABS", default_value_t = browser::Options::default().max_tabs)]
@@ -94,7 +93,7 @@ pub struct Settings {
     #[arg(long, env = "FOURA_API_KEY")]
     pub api_key: Option<String>,
     /// Pass each caller's key on to that API, and leave accounts to it
-    #[arg(long, env = "FETCHGATE_PASS_KEYS", value_parser = BoolishValueParser::new())]
+    #[arg(long, env = "FETCHGATE_PASS_KEYS", default_value = "0")]
     pub pass_keys: bool,
 
     /// off, error, warn, info, debug or trace [default: info for `serve`, otherwise warn]

@@ -35,8 +35,15 @@ pub struct Selector {
 pub struct Roster {
     exits: Vec<Arc<Exit>>,
     by_key: HashMap<u64, Arc<Exit>>,
-    /// By country (empty for any) and class, each with the place where the next search starts.
-    groups: HashMap<(String, bool), (Vec<Arc<Exit>>, usize)>,
+    /// By country (empty for any) and whether premium.
+    groups: HashMap<(String, bool), Group>,
+}
+
+#[derive(Default)]
+struct Group {
+    exits: Vec<Arc<Exit>>,
+    /// Where the next search starts.
+    start: usize,
 }
 
 /// How one host treats the exits.
@@ -91,10 +98,10 @@ enum Rank {
 impl Roster {
     pub fn new(exits: Vec<Exit>) -> Roster {
         let exits: Vec<Arc<Exit>> = exits.into_iter().map(Arc::new).collect();
-        let mut groups: HashMap<_, (Vec<_>, usize)> = HashMap::new();
+        let mut groups: HashMap<_, Group> = HashMap::new();
         for exit in &exits {
             for country in exit.country.iter().cloned().chain([String::new()]) {
-                groups.entry((country, exit.premium)).or_default().0.push(exit.clone());
+                groups.entry((country, exit.premium)).or_default().exits.push(exit.clone());
             }
         }
         Roster { by_key: exits.iter().map(|exit| (exit.key, exit.clone())).collect(), exits, groups }
@@ -244,7 +251,7 @@ fn search(
     let countries = if wanted.countries.is_empty() { &any } else { wanted.countries };
     let mut best: Option<(Rank, Arc<Exit>)> = None;
     for country in countries.iter().cycle().skip(turn % countries.len()).take(countries.len()) {
-        let Some((exits, start)) = roster.groups.get_mut(&(country.clone(), wanted.premium)) else {
+        let Some(Group { exits, start }) = roster.groups.get_mut(&(country.clone(), wanted.premium)) else {
             continue;
         };
         let from = *start;

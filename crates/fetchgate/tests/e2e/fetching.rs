@@ -134,7 +134,7 @@ fn a_request_looks_like_the_chosen_browser_or_fails() {
         (json!({}), ["Chrome/", "Windows NT"]),
         (json!({"browser": "firefox", "os": "Linux"}), ["Firefox/", "X11"]),
         (json!({"browser": "Safari", "os": "iOS"}), ["Safari/", "like Mac OS X"]),
-        (json!({"browser": "Edge", "os": "Windows 10", "version": 140}), ["Edg/140", "Windows NT"]),
+        (json!({"browser": "Edge", "os": "Windows 10", "version": 147}), ["Edg/147", "Windows NT"]),
         (json!({"profile": "chrome_131_android"}), ["Chrome/131", "Android"]),
         (json!({"unblocker": false}), ["fetchgate/", ""]),
     ] {

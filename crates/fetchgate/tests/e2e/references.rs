@@ -1,1 +1,178 @@
-//! End-to-end tests: references.
+//! Keeps the manual and the house rules true.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+use contract::{Code, Kind, Tool};
+use testkit::{Behaviour, Origin, Proxy, Response, project, python_tool, succeed};
+
+use crate::fetchgate;
+
+fn read(path: impl AsRef<Path>) -> String {
+    fs::read_to_string(project().join(path)).unwrap()
+}
+
+fn files_under(folder: impl AsRef<Path>) -> Vec<PathBuf> {
+    let entries = fs::read_dir(project().join(folder)).unwrap().map(|entry| entry.unwrap().path());
+    entries.flat_map(|path| if path.is_dir() { files_under(path) } else { vec![path] }).collect()
+}
+
+/// The text under a second-level heading.
+fn section<'a>(page: &'a str, heading: &str) -> &'a str {
+    let (_, rest) =
+        page.split_once(&format!("\n## {heading}\n")).unwrap_or_else(|| panic!("no section {heading}"));
+    rest.split("\n## ").next().unwrap()
+}
+
+/// The cells of each table row that starts with code.
+fn rows(text: &str) -> impl Iterator<Item = Vec<&str>> {
+    text.lines()
+        .filter(|line| line.starts_with("| `"))
+        .map(|line| line.split('|').skip(1).map(str::trim).collect())
+}
+
+fn names(text: &str) -> BTreeSet<&str> {
+    rows(text).flat_map(|row| row[0].split('`').skip(1).step_by(2)).collect()
+}
+
+#[test]
+fn the_tool_reference_lists_exactly_the_inputs() {
+    let page = read("docs/tools.md");
+    let (shared, request) =
+        (names(section(&page, "Inputs of every tool")), names(section(&page, "A request")));
+    for tool in Tool::ALL {
+        let mut documented = &names(section(&page, tool.name())) | &shared;
+        if tool == Tool::Single {
+            documented.extend(&request);
+        }
+        let fields = || tool.inputs().iter().copied().flatten();
+        assert_eq!(documented, fields().map(|field| field.name).collect(), "{}", tool.name());
+        if let Some(Kind::Object(groups)) =
+            fields().find(|field| field.name == "request").map(|field| field.kind)
+        {
+            assert_eq!(request, groups.iter().copied().flatten().map(|field| field.name).collect());
+        }
+        let outputs = names(section(&page, "Results"));
+        let errors = read("docs/errors.md");
+        for name in tool.output_schema()["properties"].as_object().unwrap().keys() {
+            assert!(
+                outputs.contains(&**name) || names(section(&errors, "The envelope")).contains(&**name),
+                "{name}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_error_reference_lists_exactly_the_codes_with_their_advice() {
+    let page = read("docs/errors.md");
+    let codes = section(&page, "Codes");
+    assert_eq!(names(codes), Code::ALL.iter().map(|code| code.as_str()).collect());
+    for row in rows(codes) {
+        let code: Code = row[0].trim_matches('`').parse().unwrap();
+        assert!(row[1].ends_with(&code.action().to_string()), "{row:?}");
+    }
+}
+
+#[test]
+fn the_settings_reference_lists_exactly_the_settings_with_their_defaults() {
+    let (page, help) = (read("docs/settings.md"), fetchgate().env("COLUMNS", "1000").output(&["-h"]));
+    let flags: Vec<&str> = help.split_once("Settings:").unwrap().1.split("  --").skip(1).collect();
+    assert_eq!(flags.len(), rows(&page).filter(|row| row[1].starts_with("`--")).count());
+    for flag in flags {
+        let name = flag.split([' ', '[']).next().unwrap();
+        let row = rows(&page)
+            .find(|row| row[1] == format!("`--{name}`"))
+            .unwrap_or_else(|| panic!("--{name} is not documented"));
+        let variable = row[0].trim_matches('`');
+        assert!(flag.contains(&format!("<{variable}>")), "{flag}");
+        let default = flag.split_once("[default: ").map(|(_, rest)| rest.split(']').next().unwrap());
+        if let Some(literal) = default.filter(|default| !default.contains(' ')) {
+            assert_eq!(row[2], format!("`{literal}`"), "{variable}");
+        }
+    }
+}
+
+#[test]
+fn the_retry_example_waits_switches_and_stops() {
+    let asked = AtomicUsize::new(0);
+    let origin = Origin::start(move |request| match (request.path(), asked.fetch_add(1, SeqCst)) {
+        ("/missing", _) => Response::empty(404),
+        (_, 0) => Response::empty(429).header("Retry-After", "0"),
+        (_, 1) => Response::empty(403),
+        _ => Response::text("the page"),
+    });
+    let proxy = Proxy::start(Behaviour::Works);
+    let server = fetchgate().allow(&origin).pool([proxy.url()]).serve();
+    let page = read("docs/errors.md");
+    let example = page.split("```python\n").nth(1).unwrap().split("```").next().unwrap();
+    let run = |path: &str| {
+        let mut python = python_tool("python");
+        python
+            .args(["-c", example, &origin.url(path)])
+            .env("FETCHGATE_URL", server.url(""))
+            .env("FETCHGATE_KEY", &server.key);
+        python
+    };
+    assert_eq!(succeed(&mut run("/")), "the page\n");
+    assert_eq!((origin.hits(), proxy.requests().len()), (3, 1));
+    assert!(String::from_utf8(run("/missing").output().unwrap().stderr).unwrap().contains("not_found"));
+    assert_eq!(origin.hits(), 4);
+}
+
+#[test]
+fn every_link_in_the_manual_leads_somewhere() {
+    let top =
+        ["README.md", "ARCHITECTURE.md", "CONTRIBUTING.md", "CHANGELOG.md"].map(|name| project().join(name));
+    let pages =
+        files_under("docs").into_iter().filter(|path| path.extension().is_some_and(|kind| kind == "md"));
+    for path in pages.chain(top) {
+        let text = read(&path);
+        let prose: String = text.split('`').step_by(2).collect();
+        let links = prose.split("](").skip(1).map(|rest| rest.split([')', '#']).next().unwrap());
+        for link in links.filter(|link| !link.contains("://")) {
+            assert!(path.parent().unwrap().join(link).exists(), "{}: {link}", path.display());
+        }
+    }
+}
+
+#[test]
+fn every_code_but_our_own_bugs_has_a_test_that_provokes_it() {
+    let tests: String = files_under("crates/fetchgate/tests")
+        .into_iter()
+        .filter_map(|path| fs::read_to_string(path).ok())
+        .collect();
+    for code in Code::ALL.iter().filter(|code| **code != Code::InternalError) {
+        assert!(tests.contains(&format!(".fails(\"{code}\")")), "no test provokes {code}");
+    }
+}
+
+#[test]
+fn crates_depend_on_each_other_one_way() {
+    let allowed = [
+        ("contract", ""),
+        ("page", ""),
+        ("accounts", ""),
+        ("egress", "contract"),
+        ("fetch", "contract egress"),
+        ("browser", "contract egress"),
+        ("gateway", "accounts browser contract egress fetch page"),
+        ("dashboard", "accounts browser contract egress fetch gateway"),
+    ];
+    for (name, may_use) in allowed {
+        let manifest = read(format!("crates/{name}/Cargo.toml"));
+        let dependencies = manifest
+            .split("[dev-dependencies]")
+            .next()
+            .unwrap()
+            .lines()
+            .filter_map(|line| line.split(['.', ' ']).next());
+        for used in
+            dependencies.filter(|used| !used.is_empty() && project().join("crates").join(used).is_dir())
+        {
+            assert!(may_use.split(' ').any(|name| name == used), "{name} must not use {used}");
+        }
+    }
+}
