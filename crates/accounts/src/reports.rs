@@ -1,12 +1,14 @@
 //! What an account has done.
 
-use std::fmt::Display;
+use std::{fmt::Display, time::Duration};
 
 use jiff::{Timestamp, civil::Date};
 use serde::{Serialize, Serializer};
 use uuid::Uuid;
 
 use crate::{AccountId, Accounts, Error, books::RECENT_CALLS, clock, store::sql};
+
+const AUDIT_PATIENCE: Duration = Duration::from_secs(3600);
 
 /// A part of a listing.
 #[derive(Clone, Copy, Debug)]
@@ -50,12 +52,15 @@ pub struct RecentCall {
 }
 
 /// An account's totals, added up from the ledger's entries.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Audit {
+    pub name: String,
     pub granted: u64,
     pub spent: u64,
     /// Calls paid for, by credits or a free call, and not refunded.
     pub charges: u64,
+    /// Whether the totals that calls go by are the same.
+    pub agrees: bool,
 }
 
 pub(crate) fn as_text<S: Serializer>(value: &impl Display, serializer: S) -> Result<S::Ok, S::Error> {
@@ -108,17 +113,29 @@ impl Accounts {
         })
     }
 
-    /// Reads the whole ledger, so it is slow on a large one.
-    pub async fn audit(&self, account: AccountId) -> Result<Audit, Error> {
+    /// Every account, in order of creation. Reads the whole ledger, so it is slow on a large one.
+    pub async fn audit(&self) -> Result<Vec<Audit>, Error> {
         let sums = sql!(
-            "SELECT CAST(COALESCE(SUM(CASE kind WHEN 'grant' THEN credits END), 0) AS BIGINT),
-                    CAST(COALESCE(SUM(CASE kind WHEN 'charge' THEN credits WHEN 'refund' THEN -credits END), 0) AS BIGINT),
-                    CAST(COALESCE(SUM(CASE kind WHEN 'charge' THEN 1 WHEN 'refund' THEN -1 END), 0) AS BIGINT)
-             FROM ledger WHERE account_id = $1",
-            account
+            "SELECT name, CAST(COALESCE(sums.granted, 0) AS BIGINT), CAST(COALESCE(sums.spent, 0) AS BIGINT),
+                    CAST(COALESCE(charges, 0) AS BIGINT),
+                    accounts.granted = COALESCE(sums.granted, 0) AND accounts.spent = COALESCE(sums.spent, 0)
+             FROM accounts LEFT JOIN (
+                 SELECT account_id, SUM(CASE kind WHEN 'grant' THEN credits END) AS granted,
+                        SUM(CASE kind WHEN 'charge' THEN credits WHEN 'refund' THEN -credits END) AS spent,
+                        SUM(CASE kind WHEN 'charge' THEN 1 WHEN 'refund' THEN -1 END) AS charges
+                 FROM ledger GROUP BY account_id
+             ) AS sums ON account_id = id
+             ORDER BY id"
         );
-        let rows = self.store().patient().query(sums).await?;
-        rows.one(|row| Ok(Audit { granted: row.read()?, spent: row.read()?, charges: row.read()? }))
+        self.store().waiting(AUDIT_PATIENCE).query(sums).await?.all(|row| {
+            Ok(Audit {
+                name: row.read()?,
+                granted: row.read()?,
+                spent: row.read()?,
+                charges: row.read()?,
+                agrees: row.read()?,
+            })
+        })
     }
 
     async fn flush(&self) {

@@ -6,6 +6,7 @@
 mod postgres;
 mod schema;
 mod sqlite;
+mod tls;
 mod transfer;
 mod value;
 
@@ -32,8 +33,14 @@ pub enum Location {
     Postgres(String),
 }
 
-/// Leaves the URL out, since it may hold a password.
 impl fmt::Debug for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// Leaves the URL out, since it may hold a password.
+impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Sqlite(path) => write!(f, "SQLite at {}", path.display()),
@@ -73,7 +80,11 @@ impl Store {
 
     /// The same store, for work that may take long.
     pub fn patient(&self) -> Self {
-        Self { engine: self.engine.clone(), patience: PATIENT }
+        self.waiting(PATIENT)
+    }
+
+    pub fn waiting(&self, patience: Duration) -> Self {
+        Self { engine: self.engine.clone(), patience }
     }
 
     /// Whether other nodes may be serving from this store.

@@ -5,31 +5,24 @@ use std::{pin::pin, time::Duration};
 use bytes::{Bytes, BytesMut};
 use deadpool_postgres::{Manager, Object, Pool, PoolError};
 use futures_util::{TryStreamExt, future::maybe_done, poll};
-use tokio_postgres::{
-    Config, NoTls,
-    types::{FromSql, IsNull, ToSql, Type, to_sql_checked},
-};
+use tokio_postgres::types::{FromSql, IsNull, ToSql, Type, to_sql_checked};
 
 use super::{Durability, PROMPT, Row, Rows, Statement, Value, sql};
 use crate::Error;
 
 const MAX_CONNECTIONS: usize = 8;
 
-type BoxError = Box<dyn std::error::Error + Send + Sync>;
+pub(super) type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
 pub(super) struct Postgres(Pool);
 
 impl Postgres {
     pub fn open(url: &str) -> Result<Self, Error> {
-        let mut config: Config = url.trim().parse().map_err(|_| {
-            Error::Invalid(
-                "the database URL is not of the form postgres://user:password@host:port/database".into(),
-            )
-        })?;
+        let (mut config, tls) = super::tls::configure(url)?;
         if config.get_application_name().is_none() {
             config.application_name("fetchgate");
         }
-        let pool = Pool::builder(Manager::new(config, NoTls)).max_size(MAX_CONNECTIONS).build();
+        let pool = Pool::builder(Manager::new(config, tls)).max_size(MAX_CONNECTIONS).build();
         Ok(Self(pool.map_err(|error| Error::Store(error.to_string()))?))
     }
 

@@ -1,0 +1,20 @@
+//! The crate's public behaviour. Every case runs on SQLite and on a real PostgreSQL.
+
+/// Makes a test of each case for each store.
+macro_rules! on_both_stores {
+    ($($case:ident),* $(,)?) => {
+        mod sqlite {
+            $(#[tokio::test] async fn $case() { super::$case(crate::site::Site::sqlite()).await })*
+        }
+        mod postgres {
+            $(#[tokio::test] async fn $case() { super::$case(crate::site::Site::postgres()).await })*
+        }
+    };
+}
+
+mod credentials;
+mod limits;
+mod model;
+mod payloads;
+mod site;
+mod stores;
