@@ -1,14 +1,17 @@
 //! What probes and monitors ask for.
 
+mod metrics;
+
 use std::sync::Arc;
 
 use axum::extract::State;
 use axum::routing::get;
 use axum::{Json, Router};
 use contract::Tool;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::App;
+use super::rest::refusal::{Reason, Refusal};
 
 pub fn router() -> Router<Arc<App>> {
     Router::new()
@@ -18,7 +21,17 @@ pub fn router() -> Router<Arc<App>> {
                 Json(json!({"ok": true, "name": crate::mcp::SERVER_NAME, "version": crate::VERSION}))
             }),
         )
+        .route("/readyz", get(ready))
+        .route("/metrics", get(metrics::serve))
         .route("/llms.txt", get(index))
+}
+
+async fn ready(State(app): State<Arc<App>>) -> Result<Json<Value>, Refusal> {
+    if app.draining.is_cancelled() {
+        return Err(Refusal::new(Reason::Unavailable, "The server is stopping."));
+    }
+    app.accounts.ping().await?;
+    Ok(Json(json!({"ok": true})))
 }
 
 async fn index(State(app): State<Arc<App>>) -> String {

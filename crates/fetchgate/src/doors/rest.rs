@@ -1,11 +1,170 @@
-//! The `rest` door.
+//! `/v1`: the tools as plain HTTP. What keeps a tool from running is an HTTP error; the rest is a 200.
 
-use std::sync::Arc;
+mod openapi;
+pub mod refusal;
 
-use axum::Router;
+use std::sync::{Arc, LazyLock};
 
-use super::App;
+use accounts::{Identity, Operation};
+use axum::extract::{Request, State};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{any, get, post};
+use axum::{Json, Router};
+use contract::{Code, Object, Rope, Tool};
+use gateway::{Answer, Caller};
+use http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
+use serde_json::{Value, json};
+
+use super::body::{self, Unread};
+use super::{App, credential};
+use refusal::{Reason, Refusal};
+
+const TOOLS: &str = "/v1/tools/";
+const USAGE_DAYS: u32 = 31;
+
+const LIMIT: HeaderName = HeaderName::from_static("x-ratelimit-limit");
+const REMAINING: HeaderName = HeaderName::from_static("x-ratelimit-remaining");
+const RESET: HeaderName = HeaderName::from_static("x-ratelimit-reset");
+const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 
 pub fn router() -> Router<Arc<App>> {
+    let not_found = || any(async || Refusal::from(Reason::NotFound));
     Router::new()
+        .route("/v1/tools", get(tools))
+        .route("/v1/tools/{name}", post(call))
+        .route("/v1/account", get(account))
+        .route(
+            "/v1/openapi.json",
+            get(async |State(app): State<Arc<App>>| Json(openapi::document(&app.public_url))),
+        )
+        .method_not_allowed_fallback(async || Refusal::from(Reason::MethodNotAllowed))
+        .route("/v1", not_found())
+        .route("/v1/", not_found())
+        .route("/v1/{*path}", not_found())
+}
+
+/// The caller, if the request has a credential that works.
+pub async fn authorize(app: &App, headers: &HeaderMap) -> Result<Caller, Refusal> {
+    let refusal = match credential(headers) {
+        None => Refusal::from(Reason::AuthRequired),
+        Some(credential) => match app.caller(credential).await {
+            Caller::Refused(why) => why.into(),
+            caller => return Ok(caller),
+        },
+    };
+    Err(refusal.challenging(app))
+}
+
+async fn tools(State(app): State<Arc<App>>, headers: HeaderMap) -> Result<Response, Refusal> {
+    static LISTING: LazyLock<String> =
+        LazyLock::new(|| json!({"tools": Tool::ALL.map(Tool::listing)}).to_string());
+    let caller = authorize(&app, &headers).await?;
+    let headers = Rate::known_of(caller.identity()).headers();
+    Ok((headers, [(header::CONTENT_TYPE, "application/json")], LISTING.as_str()).into_response())
+}
+
+async fn call(State(app): State<Arc<App>>, request: Request) -> Result<Response, Refusal> {
+    let (head, body) = request.into_parts();
+    let bytes = body::read(body).await.map_err(|unread| match unread {
+        Unread::TooLarge => Refusal::from(Reason::TooLarge),
+        Unread::Broken => Refusal::new(Reason::BadRequest, "The body did not arrive whole."),
+    })?;
+    let caller = authorize(&app, &head.headers).await?;
+    let tool = head.uri.path().strip_prefix(TOOLS).and_then(Tool::named).ok_or_else(|| {
+        let names = Tool::ALL.map(Tool::name).join(", ");
+        Refusal::new(Reason::UnknownTool, format!("There is no such tool. The tools are {names}."))
+    })?;
+    let arguments = match body::parse(&bytes) {
+        Ok(arguments @ Value::Object(_)) => arguments,
+        Ok(_) => return Err(Reason::InvalidInput.into()),
+        Err(error) => {
+            return Err(Refusal::new(Reason::BadRequest, format!("The body is not JSON: {error}.")));
+        }
+    };
+    Ok(render(app.gateway.call(&caller, tool, arguments).await, &caller))
+}
+
+fn render(answer: Answer, caller: &Caller) -> Response {
+    let rate = Rate::after(&answer).unwrap_or_else(|| Rate::known_of(caller.identity()));
+    let Answer { mut reply, request_id, .. } = answer;
+    let mut response = match Refusal::in_reply(&reply) {
+        Some(refusal) => refusal.into_response(),
+        None => {
+            if let Some(failure) = &reply.failure {
+                reply.fields.insert("message".to_owned(), failure.message.as_str().into());
+            }
+            let mut result = Rope::default();
+            reply.write_mcp_members(result.push("{"));
+            result.push("}");
+            body::json(StatusCode::OK, result)
+        }
+    };
+    let request_id = HeaderValue::try_from(request_id.to_string()).expect("a UUID is plain ASCII");
+    response.headers_mut().extend(rate.figures().chain([(REQUEST_ID, request_id)]));
+    response
+}
+
+async fn account(State(app): State<Arc<App>>, headers: HeaderMap) -> Result<Response, Refusal> {
+    let caller = authorize(&app, &headers).await?;
+    let identity = caller
+        .identity()
+        .ok_or_else(|| Refusal::new(Reason::NotFound, "The upstream API keeps this key's account."))?;
+    let (accounts, id) = (&app.accounts, identity.account_id());
+    let (usage, account) = (accounts.usage(id, USAGE_DAYS).await?, accounts.account(id).await?);
+
+    let mut rate = Rate::known_of(Some(identity));
+    if identity.key_rpm().is_none() {
+        rate.used = Some(account.calls_last_minute);
+    }
+    let prices =
+        Operation::ALL.map(|operation| (operation.name().to_owned(), accounts.prices().of(operation).into()));
+    let mut report = json!(account);
+    report["limits"]["key_rpm"] = identity.key_rpm().unwrap_or(0).into();
+    report["prices"] = Object::from_iter(prices).into();
+    report["usage"] = json!(usage);
+    Ok((rate.headers(), [(header::CACHE_CONTROL, "no-store")], Json(report)).into_response())
+}
+
+/// The per-minute limit that binds the caller, and as much as is known of its use.
+struct Rate {
+    limit: u64,
+    used: Option<u64>,
+    reset_after: Option<u64>,
+}
+
+impl Rate {
+    fn known_of(identity: Option<&Arc<Identity>>) -> Rate {
+        let limits = identity
+            .into_iter()
+            .flat_map(|identity| [identity.limits().rpm, identity.key_rpm().unwrap_or(0)]);
+        Rate { limit: limits.filter(|&limit| limit > 0).min().unwrap_or(0), used: None, reset_after: None }
+    }
+
+    /// For a call that the account's limits have judged.
+    fn after(answer: &Answer) -> Option<Rate> {
+        if let Some(quota) = answer.quota {
+            return Some(Rate {
+                limit: quota.max_rpm,
+                used: Some(quota.rpm),
+                reset_after: Some(quota.reset_after),
+            });
+        }
+        let failure = answer.reply.failure.as_ref()?;
+        let quota = failure.quota.filter(|quota| quota.rpm > 0)?;
+        let reset_after = failure.retry_after.filter(|_| failure.code == Code::RateLimited);
+        // The figure counts the refused call, which used up nothing.
+        Some(Rate { limit: quota.max_rpm, used: Some(quota.rpm - 1), reset_after })
+    }
+
+    fn figures(self) -> impl Iterator<Item = (HeaderName, HeaderValue)> {
+        let remaining = self.used.map(|used| self.limit.saturating_sub(used));
+        [(LIMIT, Some(self.limit)), (REMAINING, remaining), (RESET, self.reset_after)]
+            .into_iter()
+            .filter(move |_| self.limit > 0)
+            .filter_map(|(name, figure)| Some((name, figure?.into())))
+    }
+
+    fn headers(self) -> HeaderMap {
+        self.figures().collect()
+    }
 }

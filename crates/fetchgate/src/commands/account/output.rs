@@ -1,0 +1,36 @@
+//! What the account, key and store commands print: a table for people, or JSON for programs.
+
+use std::io::{self, ErrorKind, Write};
+
+use serde::Serialize;
+use tabwriter::TabWriter;
+
+#[derive(clap::Args)]
+pub struct Output {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Output {
+    pub fn print(&self, value: &impl Serialize, text: impl FnOnce() -> String) -> anyhow::Result<()> {
+        let text = if self.json { serde_json::to_string_pretty(value)? + "\n" } else { text() };
+        match io::stdout().write_all(text.as_bytes()) {
+            // A reader such as `head` may leave early.
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+            _ => Ok(()),
+        }
+    }
+}
+
+pub fn table<const N: usize>(headings: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
+    let mut table = TabWriter::new(Vec::new());
+    for line in [headings.join("\t")].into_iter().chain(rows.map(|row| row.join("\t"))) {
+        writeln!(table, "{line}").expect("writing to memory cannot fail");
+    }
+    String::from_utf8_lossy(&table.into_inner().expect("writing to memory cannot fail")).into_owned()
+}
+
+pub fn limit(limit: u64) -> String {
+    if limit == 0 { "-".to_owned() } else { limit.to_string() }
+}

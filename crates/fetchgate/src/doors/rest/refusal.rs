@@ -1,0 +1,127 @@
+//! The HTTP errors of `/v1`. One table gives the replies and their part of the OpenAPI document.
+
+use accounts::AuthError;
+use axum::Json;
+use axum::response::{IntoResponse, Response};
+use contract::{Code, Object, Reply, Stage};
+use http::{HeaderValue, StatusCode, header};
+
+use crate::doors::App;
+
+/// Seconds to wait for a store that did not answer.
+const STORE_RETRY: u64 = 2;
+/// The members of a tool's error that are of use in a refusal.
+const DETAILS: [&str; 6] = ["hint", "account_url", "retryAfter", "current", "limits", "request_id"];
+
+macro_rules! reasons {
+    ($($reason:ident $status:ident $code:literal $message:literal)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Reason {
+            $($reason),*
+        }
+
+        impl Reason {
+            pub const ALL: &[Reason] = &[$(Reason::$reason),*];
+
+            /// The status, the code and the usual message.
+            pub fn row(self) -> (StatusCode, &'static str, &'static str) {
+                match self {
+                    $(Reason::$reason => (StatusCode::$status, $code, $message)),*
+                }
+            }
+        }
+    };
+}
+
+reasons! {
+    InvalidInput BAD_REQUEST "invalid_input" "The body must be a JSON object of arguments."
+    BadRequest BAD_REQUEST "bad_request" "The body cannot be read as JSON."
+    AuthRequired UNAUTHORIZED "auth_required" "Send a key as `Authorization: Bearer KEY`."
+    InvalidToken UNAUTHORIZED "invalid_token" "The key or token is wrong, revoked or expired."
+    AccessRevoked UNAUTHORIZED "access_revoked" "The app was disconnected in the dashboard."
+    BalanceRequired PAYMENT_REQUIRED "balance_required" "Neither free calls nor the balance cover the call."
+    NotFound NOT_FOUND "not_found" "There is no such path. /v1/openapi.json lists them."
+    UnknownTool NOT_FOUND "unknown_tool" "There is no such tool."
+    MethodNotAllowed METHOD_NOT_ALLOWED "method_not_allowed" "The path takes only the methods in the Allow header."
+    TooLarge PAYLOAD_TOO_LARGE "too_large" "The body is over 256 KB."
+    RateLimited TOO_MANY_REQUESTS "rate_limited" "Too many calls in the last minute."
+    DailyLimit TOO_MANY_REQUESTS "daily_limit" "The account's calls for today are used up."
+    Unavailable SERVICE_UNAVAILABLE "unavailable" "The store did not answer."
+    AtCapacity SERVICE_UNAVAILABLE "at_capacity" "Too many calls at once."
+}
+
+pub struct Refusal {
+    status: StatusCode,
+    body: Object,
+    challenge: Option<HeaderValue>,
+}
+
+impl Refusal {
+    pub fn new(reason: Reason, message: impl Into<String>) -> Refusal {
+        let (status, code, _) = reason.row();
+        let mut body =
+            Object::from_iter([("error".into(), code.into()), ("message".into(), message.into().into())]);
+        if reason == Reason::Unavailable {
+            body.insert("retryAfter".into(), STORE_RETRY.into());
+        }
+        Refusal { status, body, challenge: None }
+    }
+
+    /// Only refusals of ours: a target's 429 or 503 stays the tool's answer.
+    pub fn in_reply(reply: &Reply) -> Option<Refusal> {
+        let failure = reply.failure.as_ref()?;
+        let reason = match (failure.code, failure.stage) {
+            (Code::AtCapacity, _) => Reason::AtCapacity,
+            (Code::RateLimited, Stage::Admission) => Reason::RateLimited,
+            (Code::DailyLimit, Stage::Admission) => Reason::DailyLimit,
+            (Code::BalanceRequired, Stage::Admission) => Reason::BalanceRequired,
+            (Code::ServiceUnavailable, Stage::Admission) => Reason::Unavailable,
+            _ => return None,
+        };
+        let mut refusal = Refusal::new(reason, &failure.message);
+        let details = reply.fields.iter().filter(|(name, _)| DETAILS.contains(&name.as_str()));
+        refusal.body.extend(details.map(|(name, value)| (name.clone(), value.clone())));
+        Some(refusal)
+    }
+
+    /// Tells a client that was refused for its credential where to sign in.
+    pub fn challenging(mut self, app: &App) -> Refusal {
+        if self.status == StatusCode::UNAUTHORIZED {
+            self.challenge = app.challenge().try_into().ok();
+        }
+        self
+    }
+}
+
+impl From<Reason> for Refusal {
+    fn from(reason: Reason) -> Refusal {
+        Refusal::new(reason, reason.row().2)
+    }
+}
+
+impl From<AuthError> for Refusal {
+    fn from(why: AuthError) -> Refusal {
+        Refusal::from(match why {
+            AuthError::UnknownKey | AuthError::InvalidToken => Reason::InvalidToken,
+            AuthError::AccessRevoked => Reason::AccessRevoked,
+            AuthError::Unavailable => Reason::Unavailable,
+        })
+    }
+}
+
+impl From<accounts::Error> for Refusal {
+    fn from(error: accounts::Error) -> Refusal {
+        tracing::warn!(%error, "the store did not answer");
+        Reason::Unavailable.into()
+    }
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        let waits = matches!(self.status, StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE);
+        let seconds = self.body.get("retryAfter").and_then(|seconds| seconds.as_u64()).unwrap_or(1);
+        let retry_after = waits.then(|| [(header::RETRY_AFTER, HeaderValue::from(seconds))]);
+        let challenge = self.challenge.map(|challenge| [(header::WWW_AUTHENTICATE, challenge)]);
+        (self.status, retry_after, challenge, Json(self.body)).into_response()
+    }
+}
