@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use crate::engines;
 use crate::pipeline::Context;
+use crate::reply::Draft;
 
 pub fn advise(context: &Context, failure: Failure) -> Failure {
     let call = context.call;
@@ -34,6 +35,22 @@ pub fn advise(context: &Context, failure: Failure) -> Failure {
         }
         None => failure,
     }
+}
+
+/// An exact tool returns an empty script shell as it is, and says how to get what a person would see.
+pub fn for_shell(context: &Context, draft: &Draft) -> Option<Next> {
+    let call = context.call;
+    let is_open = matches!(call.tool, Tool::Single | Tool::Proxy)
+        && !carries_secrets(call)
+        && may_render(context)
+        && (context.gateway.upstream.is_some() || context.gateway.browser.is_usable());
+    let exit = draft.fields.get("proxy").and_then(Value::as_str).or(call.exit.as_deref());
+    is_open.then(|| Next::switch(Tool::Browser, for_browser(call, exit.map(str::to_owned))))
+}
+
+fn may_render(context: &Context) -> bool {
+    let Context { caller, call, .. } = *context;
+    caller.may_call(Tool::Browser) && call.request.method == Method::GET && !call.reading.as_buffer
 }
 
 /// For a request that may have taken effect. Only the target's own 429 or 503 says that it did not.
@@ -69,10 +86,7 @@ fn way_forward(context: &Context, failure: &Failure) -> Option<(Tool, Object)> {
     if call.tool == Tool::Single && has_pool && caller.may_call(Tool::Proxy) {
         return Some((Tool::Proxy, for_proxy(call)));
     }
-    let can_render = reach.has_browser
-        && caller.may_call(Tool::Browser)
-        && call.request.method == Method::GET
-        && !call.reading.as_buffer;
+    let can_render = reach.has_browser && may_render(context);
     let exit = reach.exit_for_browser.filter(|_| has_pool);
     let exit = match (&call.plan, &call.exit) {
         (Plan::Browser(_), Some(_)) => return None,

@@ -44,6 +44,7 @@ pub fn success(tool: Tool, fields: &Object, content: &Content) -> String {
     }
 
     line(&mut lines, "Title", fields.get("title"));
+    line(&mut lines, "Next", fields.get("next"));
     line(&mut lines, "Resource", fields.get("offloaded_resource_uri"));
     // Where there is no page to read, as after a HEAD or a redirect, the headers are the answer.
     let has_page = !content.as_bytes().is_empty() || offloaded.is_some();

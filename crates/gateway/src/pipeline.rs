@@ -115,6 +115,9 @@ async fn deliver(context: &mut Context<'_>) -> Result<Draft, Failure> {
             shape::shape(context, page, draft).await.map_err(|failure| failure.at(Stage::Sent))?
         }
     };
+    if let Some(next) = draft.needs_scripts.then(|| advice::for_shell(context, &draft)).flatten() {
+        draft.fields.insert("next".to_owned(), serde_json::json!(next));
+    }
     offload::offload(context, &mut draft).await;
     Ok(draft)
 }

@@ -23,6 +23,8 @@ pub struct Draft {
     /// The media type of `content`.
     pub mime_type: Option<String>,
     pub warnings: Vec<String>,
+    /// The page was not rendered, and its scripts would show more.
+    pub needs_scripts: bool,
     /// What to charge; `None` when the call found nothing or only read on.
     pub charge: Option<Operation>,
     pub credits: Option<u64>,

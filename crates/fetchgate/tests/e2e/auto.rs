@@ -124,6 +124,7 @@ fn a_client_that_obeys_next_reaches_what_can_be_reached_and_stops_on_the_rest() 
         (2, "/address", None, "single proxy", 2),
         (2, "/script", None, "single proxy browser", 5),
         (2, "/both", None, "single proxy browser", 5),
+        (2, "/shell", None, "single browser", 2),
         (2, "/429", Some("rate_limited"), "single", 1),
         (2, "/404", Some("not_found"), "single", 1),
         (2, "/401", Some("upstream_client_error"), "single", 1),
@@ -138,10 +139,6 @@ fn a_client_that_obeys_next_reaches_what_can_be_reached_and_stops_on_the_rest() 
         assert_ends_with(&outcome, code, path);
         assert_eq!((&*called, seen), (tools, requests), "{path}");
     }
-    // An exact tool returns a shell as it is, and says what would help.
-    let world = World::new(0);
-    let ((shell, _), seen) = world.visit("/shell", |url| obey(&world.setup.stdio(), url));
-    assert!(shell.ok()["warnings"].to_string().contains("foura_browser") && seen == 1);
 }
 
 #[test]
