@@ -1,0 +1,211 @@
+//! A call, put as the body of a request to FourA's API. Shaping stays here, so none of its inputs leave.
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use contract::{Call, Failure, Format, Object, Plan, Request, Tool};
+use http::{HeaderMap, HeaderValue, header};
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+use crate::pipeline::Context;
+
+/// The range of `timeout_ms` that FourA takes.
+const AUTO_MILLISECONDS: (u64, u64) = (5000, 180_000);
+const MILLISECONDS: (u64, u64) = (1, 120_000);
+
+const EXACT_INPUTS: [&str; 9] = [
+    "unblocker",
+    "profile",
+    "browser",
+    "os",
+    "version",
+    "connect_timeout_ms",
+    "accept_timeout_ms",
+    "server_response_timeout_ms",
+    "dns_cache_timeout_sec",
+];
+
+/// One request to one endpoint.
+pub struct Errand<'a> {
+    pub tool: Tool,
+    pub request: &'a Request,
+    pub exit: Option<&'a str>,
+    /// The upstream is a Fetchgate, and the call needs inputs that only it takes.
+    pub is_extended: bool,
+    pub bars_premium: bool,
+}
+
+/// Whether the call says anything that FourA's inputs cannot.
+pub fn needs_extensions(call: &Call) -> bool {
+    call.arguments.contains_key("session")
+        || call
+            .request
+            .cookies
+            .iter()
+            .any(|cookie| cookie.secure || cookie.path != "/" || cookie.expires.is_some())
+        || matches!(&call.plan, Plan::Browser(visit) if visit.screenshot || visit.wait_for.is_some())
+}
+
+/// FourA's own decoding of a body knows no charset and ruins what is not text.
+pub fn asks_for_bytes(tool: Tool) -> bool {
+    matches!(tool, Tool::Single | Tool::Proxy)
+}
+
+impl Errand<'_> {
+    pub fn body(&self, context: &Context) -> Result<Object, Failure> {
+        let call = context.call;
+        let given = call.arguments.get("request").and_then(Value::as_object).unwrap_or(&call.arguments);
+        let mut body = match self.tool {
+            Tool::Single => self.exact(given),
+            Tool::Proxy => self.rotation(call, given),
+            Tool::Browser => self.visit(call)?,
+            Tool::Auto => {
+                let mut body = self.message(given);
+                copy(&mut body, given, &["ignoreProxies", "forceProxy"]);
+                // It tells which exit delivered, and so the price.
+                set(&mut body, "returnSession", true);
+                body
+            }
+        };
+        set(&mut body, "timeout_ms", self.milliseconds_left(context));
+
+        let (pinned, preferred) = if self.takes_exit() { (self.exit, None) } else { (None, self.exit) };
+        body.extend(pinned.map(|exit| ("proxy".to_owned(), exit.into())));
+        if self.is_extended {
+            set(&mut body, "session", json!({"proxy": preferred, "cookies": self.request.cookies}));
+        }
+        Ok(body)
+    }
+
+    /// What the upstream could not be told.
+    pub fn warning(&self) -> Option<String> {
+        (self.exit.is_some() && !self.takes_exit() && !self.is_extended).then(|| {
+            "The upstream API chose the exit. To keep the session's, use foura_single or foura_browser."
+                .to_owned()
+        })
+    }
+
+    pub fn takes_exit(&self) -> bool {
+        matches!(self.tool, Tool::Single | Tool::Browser)
+    }
+
+    fn milliseconds_left(&self, context: &Context) -> u64 {
+        let whole =
+            if self.tool == Tool::Single { self.request.timeouts.total } else { context.call.timeout() };
+        let left = context.deadline.saturating_duration_since(Instant::now());
+        // A call that has only just begun keeps the caller's own figure.
+        let allowed = whole.min(left + Duration::from_millis(250));
+        let (least, most) = if self.tool == Tool::Auto { AUTO_MILLISECONDS } else { MILLISECONDS };
+        (allowed.as_millis() as u64).clamp(least, most)
+    }
+
+    fn message(&self, given: &Object) -> Object {
+        let request = self.request;
+        let mut headers = Cow::Borrowed(&request.headers);
+        if !self.is_extended && !request.cookies.is_empty() {
+            headers
+                .to_mut()
+                .extend(fetch::elsewhere::cookie_header(request).map(|line| (header::COOKIE, line)));
+        }
+        let mut body = Object::new();
+        set(&mut body, "method", request.method.as_str());
+        set(&mut body, "url", request.url.as_str());
+        if !headers.is_empty() {
+            let pairs = headers.iter().map(|(name, value)| json!([name.as_str(), text(value)]));
+            set(&mut body, "headers", Value::from_iter(pairs));
+        }
+        match given.get("data") {
+            // FourA takes no array.
+            Some(list @ Value::Array(_)) => set(&mut body, "data", list.to_string()),
+            _ => copy(&mut body, given, &["data"]),
+        }
+        if request.follow_redirects > 0 || self.tool == Tool::Auto {
+            set(&mut body, "followRedirects", request.follow_redirects);
+        }
+        copy(&mut body, given, &["validate"]);
+        body
+    }
+
+    fn exact(&self, given: &Object) -> Object {
+        let mut body = self.message(given);
+        copy(&mut body, given, &EXACT_INPUTS);
+        set(&mut body, "returnBuffer", asks_for_bytes(self.tool));
+        body
+    }
+
+    fn rotation(&self, call: &Call, given: &Object) -> Object {
+        let mut request = self.exact(given);
+        let each_try = (self.request.timeouts.total.as_millis() as u64).min(MILLISECONDS.1);
+        set(&mut request, "timeout_ms", each_try);
+        let mut body = Object::new();
+        set(&mut body, "request", request);
+        copy(&mut body, &call.arguments, &["maxTries", "ignoreProxies", "exitClass"]);
+        if let Plan::Proxy(rotation) = &call.plan
+            && !rotation.countries.is_empty()
+        {
+            set(&mut body, "exitCountries", rotation.countries.clone());
+        }
+        if self.bars_premium {
+            set(&mut body, "exitClass", "standard");
+        }
+        body
+    }
+
+    fn visit(&self, call: &Call) -> Result<Object, Failure> {
+        let request = self.request;
+        let mut body = Object::new();
+        set(&mut body, "url", request.url.as_str());
+        let mut headers = request.headers.clone();
+        body.extend(
+            headers.remove(header::USER_AGENT).map(|agent| ("userAgent".to_owned(), text(&agent).into())),
+        );
+        if !headers.is_empty() {
+            set(&mut body, "headers", joined(&headers));
+        }
+        copy(&mut body, &call.arguments, &["unblocker"]);
+        if let [status] = request.validate.status.accept[..] {
+            set(&mut body, "checkStatus", status);
+        }
+        if let [wanted] = &request.validate.data.accept[..] {
+            set(&mut body, "checkText", wanted.as_str());
+        }
+
+        let wants_picture = call.reading.format == Format::Screenshot;
+        if self.is_extended {
+            copy(&mut body, &call.arguments, &["wait_for"]);
+            body.extend(wants_picture.then(|| ("format".to_owned(), "screenshot".into())));
+        } else if wants_picture || call.arguments.contains_key("wait_for") {
+            let name = if wants_picture { "`format: screenshot`" } else { "`wait_for`" };
+            return Err(Failure::bad_request(format!("The upstream API does not offer {name}.")));
+        } else if !request.cookies.is_empty() {
+            // FourA drops the Secure flag.
+            let safe =
+                request.cookies.iter().filter(|cookie| !cookie.secure || request.url.scheme() == "https");
+            let cookies = safe
+                .map(|cookie| json!({"name": cookie.name, "value": cookie.value, "domain": cookie.domain}));
+            set(&mut body, "cookies", Value::from_iter(cookies));
+        }
+        Ok(body)
+    }
+}
+
+fn set(body: &mut Object, name: &str, value: impl Into<Value>) {
+    body.insert(name.to_owned(), value.into());
+}
+
+fn copy(body: &mut Object, from: &Object, names: &[&str]) {
+    body.extend(names.iter().filter_map(|&name| Some((name.to_owned(), from.get(name)?.clone()))));
+}
+
+fn text(value: &HeaderValue) -> Cow<'_, str> {
+    String::from_utf8_lossy(value.as_bytes())
+}
+
+fn joined(headers: &HeaderMap) -> Object {
+    let line = |name: &header::HeaderName| {
+        let values: Vec<_> = headers.get_all(name).iter().map(text).collect();
+        (name.to_string(), values.join(if name == header::COOKIE { "; " } else { ", " }).into())
+    };
+    headers.keys().map(line).collect()
+}
