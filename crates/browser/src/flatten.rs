@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use serde::Deserialize;
 use url::Url;
 
+use self::sight::Presence;
 pub use self::sight::STYLES;
 use crate::protocol::Text;
 
@@ -104,7 +105,8 @@ impl Snapshot {
             return;
         };
         let nodes = self.nodes(document);
-        let shown = sight::shown(self, document, &nodes);
+        let presence = sight::presence(self, document, &nodes);
+        let is_hidden = |index: usize| presence[index] == Presence::Hidden;
         let Sparse { index, value } = &document.nodes.content_document_index;
         let frames: HashMap<_, _> = index.iter().zip(value).collect();
         let is_frame = depth > 0;
@@ -127,12 +129,12 @@ impl Snapshot {
             while let Some((_, tag)) = open.pop_if(|(ancestor, _)| Some(*ancestor) > node.parent) {
                 html.extend(["</", tag, ">"]);
             }
-            let is_newly_hidden = !shown[index] && node.parent.is_some_and(|parent| shown[parent]);
+            let is_newly_hidden = is_hidden(index) && !node.parent.is_none_or(is_hidden);
             if node.tag.is_empty() {
                 write_text(node.text, parent_tag, is_newly_hidden, html);
                 continue;
             }
-            let frame = frames.get(&index).filter(|_| shown[index]);
+            let frame = frames.get(&index).filter(|_| !is_hidden(index));
             let tag = match &*node.tag {
                 _ if frame.is_some() => "div",
                 "html" | "body" if is_frame => "div",
@@ -141,7 +143,7 @@ impl Snapshot {
                 tag => tag,
             };
             html.extend(["<", tag]);
-            self.write_attributes(node, base.as_ref(), html);
+            self.write_attributes(node, presence[index], base.as_ref(), html);
             html.push_str(if is_newly_hidden { " hidden>" } else { ">" });
             if let Some(frame) = frame {
                 self.write(**frame, depth + 1, html);
@@ -153,10 +155,10 @@ impl Snapshot {
         html.extend(open.iter().rev().flat_map(|(_, tag)| ["</", tag, ">"]));
     }
 
-    fn write_attributes(&self, node: &Node<'_>, base: Option<&Url>, html: &mut String) {
+    fn write_attributes(&self, node: &Node<'_>, presence: Presence, base: Option<&Url>, html: &mut String) {
         for (name, value) in self.attributes(node) {
-            // Layout has had the last word on what these would hide.
-            if matches!(name, "hidden" | "style" | "srcdoc") || name.contains(['"', '\'', '<', '>']) {
+            let is_overruled = matches!(name, "hidden" | "style") && presence != Presence::Kept;
+            if is_overruled || name == "srcdoc" || name.contains(['"', '\'', '<', '>']) {
                 continue;
             }
             let absolute =
@@ -164,6 +166,10 @@ impl Snapshot {
             html.extend([" ", name, "=\""]);
             escape(absolute.as_ref().map_or(value, Url::as_str), html);
             html.push('"');
+        }
+        // Layout has the last word, so a reader must not guess from a class or a style sheet.
+        if presence == Presence::Seen && self.attributes(node).any(|(name, _)| matches!(name, "class" | "id")) {
+            html.push_str(r#" style="display:revert""#);
         }
     }
 }

@@ -123,3 +123,73 @@ impl Pace {
         self.last_answer = Some(now + self.skipped);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::traffic::Pending;
+
+    const LOADED: Look =
+        Look { parsed: true, loaded: true, next_timer: None, busy: false, stale: false, mood: Mood::Content };
+
+    fn ms(count: u64) -> Duration {
+        Duration::from_millis(count)
+    }
+
+    fn timer(count: u64) -> Look {
+        Look { next_timer: Some(ms(count)), ..LOADED }
+    }
+
+    fn pending(kind: Kind, since: Instant) -> Traffic {
+        let mut traffic = Traffic::default();
+        traffic.pending.insert("1".to_owned(), Pending { kind, since });
+        traffic
+    }
+
+    #[test]
+    fn a_page_that_does_nothing_more_is_done_at_the_first_look() {
+        for look in [LOADED, timer(60_000), Look { mood: Mood::Challenge, ..LOADED }] {
+            assert_eq!(Pace::default().step(look, &Traffic::default(), Instant::now()), Step::Done);
+        }
+    }
+
+    #[test]
+    fn timers_are_skipped_to_until_the_moment_is_over() {
+        let (mut pace, now) = (Pace::default(), Instant::now());
+        let steps = [(); 3].map(|()| pace.step(timer(700), &Traffic::default(), now));
+        assert_eq!(steps, [Step::Skip(ms(700)), Step::Skip(ms(700)), Step::Done]);
+    }
+
+    #[test]
+    fn an_endless_animation_takes_a_few_frames() {
+        let (mut pace, now, look) = (Pace::default(), Instant::now(), Look { busy: true, ..LOADED });
+        let frames = (0..100).take_while(|_| pace.step(look, &Traffic::default(), now) != Step::Done).count();
+        assert_eq!(frames, 8);
+    }
+
+    #[test]
+    fn the_clock_stands_while_a_request_is_young_and_a_long_poll_is_left_behind() {
+        let (mut pace, start) = (Pace::default(), Instant::now());
+        let traffic = pending(Kind::Data, start);
+        assert_eq!(pace.step(timer(100), &traffic, start), Step::Wait(GLANCE));
+        assert_eq!(pace.step(LOADED, &traffic, start + MOMENT), Step::Done);
+    }
+
+    #[test]
+    fn a_page_that_says_it_is_loading_gets_longer_but_not_for_ever() {
+        let (mut pace, start) = (Pace::default(), Instant::now());
+        let (traffic, look) = (pending(Kind::Data, start), Look { mood: Mood::Unfinished, ..LOADED });
+        let steps = [ms(0), ms(4000), UNFINISHED_LIMIT].map(|later| pace.step(look, &traffic, start + later));
+        assert_eq!(steps, [Step::Wait(GLANCE), Step::Wait(GLANCE), Step::Done]);
+    }
+
+    #[test]
+    fn whoever_could_compare_clocks_sees_real_time() {
+        let now = Instant::now();
+        let mut polling = Traffic::default();
+        polling.polls = true;
+        let challenge = Look { mood: Mood::Challenge, ..timer(4000) };
+        assert_eq!(Pace::default().step(timer(200), &polling, now), Step::Wait(GLANCE));
+        assert_eq!(Pace::default().step(challenge, &Traffic::default(), now), Step::Wait(GLANCE));
+    }
+}

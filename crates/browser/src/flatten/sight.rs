@@ -20,7 +20,53 @@ enum Sight {
     Concealed,
 }
 
-pub fn shown(snapshot: &Snapshot, document: &Document, nodes: &[Node<'_>]) -> Vec<bool> {
+/// Ordered, since an element is as present as the most present thing in it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Presence {
+    Hidden,
+    /// Not laid out, but there to be read: the head, the options of a list, a folded answer.
+    Kept,
+    Seen,
+}
+
+pub fn presence(snapshot: &Snapshot, document: &Document, nodes: &[Node<'_>]) -> Vec<Presence> {
+    let sights = sights(snapshot, document, nodes);
+    // Formulas are often drawn twice, and the copy that a reader can use is the one that is clipped away.
+    let mut holds_math = Vec::from_iter(nodes.iter().map(|node| node.tag == "math"));
+    spread_upwards(nodes, &mut holds_math);
+
+    let mut presence = vec![Presence::Hidden; nodes.len()];
+    let (mut concealed, mut kept) = (vec![false; nodes.len()], vec![false; nodes.len()]);
+    for (index, node) in nodes.iter().enumerate() {
+        let inherited = |flags: &[bool]| node.parent.is_some_and(|parent| flags[parent]);
+        let has = |wanted: &str| snapshot.attributes(node).any(|(name, _)| name == wanted);
+        concealed[index] = inherited(&concealed) || (sights[index] == Sight::Concealed && !holds_math[index]);
+        let is_seen = sights[index] == Sight::Visible && !concealed[index];
+        kept[index] = match &*node.tag {
+            "head" => true,
+            "details" => is_seen && !has("open"),
+            "select" | "textarea" | "math" | "svg" if is_seen => true,
+            _ => inherited(&kept) && sights[index] == Sight::Boxless,
+        };
+        if is_seen {
+            presence[index] = Presence::Seen;
+        } else if kept[index] {
+            presence[index] = Presence::Kept;
+        }
+    }
+    spread_upwards(nodes, &mut presence);
+    // A cell that is taken out would shift its neighbours into the wrong columns.
+    for (index, node) in nodes.iter().enumerate() {
+        if let ("td" | "th", Some(row)) = (&*node.tag, node.parent)
+            && sights[index] != Sight::Boxless
+        {
+            presence[index] = presence[row];
+        }
+    }
+    presence
+}
+
+fn sights(snapshot: &Snapshot, document: &Document, nodes: &[Node<'_>]) -> Vec<Sight> {
     let mut sights = vec![Sight::Boxless; nodes.len()];
     let layout = &document.layout;
     for ((index, styles), bounds) in layout.node_index.iter().zip(&layout.styles).zip(&layout.bounds) {
@@ -29,40 +75,13 @@ pub fn shown(snapshot: &Snapshot, document: &Document, nodes: &[Node<'_>]) -> Ve
             sights[*index] = judge(node, std::array::from_fn(style), *bounds);
         }
     }
-
-    // Formulas are often drawn twice, and the copy that a reader can use is the one off screen.
-    let mut holds_math = Vec::from_iter(nodes.iter().map(|node| node.tag == "math"));
-    spread_upwards(nodes, &mut holds_math);
-
-    let (mut shown, mut concealed, mut kept) =
-        (vec![false; nodes.len()], vec![false; nodes.len()], vec![false; nodes.len()]);
-    for (index, node) in nodes.iter().enumerate() {
-        let inherited = |flags: &[bool]| node.parent.is_some_and(|parent| flags[parent]);
-        concealed[index] = inherited(&concealed) || (sights[index] == Sight::Concealed && !holds_math[index]);
-        let is_visible = sights[index] == Sight::Visible && !concealed[index];
-        let is_folded = node.tag == "details" && !snapshot.attributes(node).any(|(name, _)| name == "open");
-        // These have content without boxes that is there to be read, or that describes the page.
-        let keeps_content =
-            is_visible && (is_folded || matches!(&*node.tag, "select" | "textarea" | "math" | "svg"));
-        let stays_hidden = snapshot
-            .attributes(node)
-            .any(|(name, value)| name == "hidden" || (name == "style" && value.contains("none")));
-        kept[index] = keeps_content || node.tag == "head" || (inherited(&kept) && !stays_hidden);
-        shown[index] = is_visible || kept[index];
-    }
-    spread_upwards(nodes, &mut shown);
-    // A cell that is taken out would shift its neighbours into the wrong columns.
-    for (index, node) in nodes.iter().enumerate() {
-        let keeps_its_place = matches!(&*node.tag, "td" | "th") && sights[index] != Sight::Boxless;
-        shown[index] |= keeps_its_place && node.parent.is_some_and(|parent| shown[parent]);
-    }
-    shown
+    sights
 }
 
-fn spread_upwards(nodes: &[Node<'_>], flags: &mut [bool]) {
+fn spread_upwards<T: Copy + Ord>(nodes: &[Node<'_>], values: &mut [T]) {
     for (index, node) in nodes.iter().enumerate().rev() {
         if let Some(parent) = node.parent {
-            flags[parent] |= flags[index];
+            values[parent] = values[parent].max(values[index]);
         }
     }
 }
