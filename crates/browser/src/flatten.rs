@@ -168,7 +168,8 @@ impl Snapshot {
             html.push('"');
         }
         // Layout has the last word, so a reader must not guess from a class or a style sheet.
-        if presence == Presence::Seen && self.attributes(node).any(|(name, _)| matches!(name, "class" | "id")) {
+        if presence == Presence::Seen && self.attributes(node).any(|(name, _)| matches!(name, "class" | "id"))
+        {
             html.push_str(r#" style="display:revert""#);
         }
     }

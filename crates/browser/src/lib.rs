@@ -86,6 +86,8 @@ pub enum Rendered {
     NotAPage {
         url: Url,
         cookies: Vec<Cookie>,
+        /// A site may honour its cookies only from the same user agent.
+        user_agent: String,
     },
 }
 

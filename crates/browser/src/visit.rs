@@ -169,7 +169,13 @@ impl Load<'_> {
         let body = match ending {
             Ending::Bytes(request) => read::bytes(tab, &request, self.budget).await?,
             Ending::Empty => Vec::new(),
-            Ending::File(url) => return Ok(Rendered::NotAPage { url, cookies: read::cookies(tab).await? }),
+            Ending::File(url) => {
+                return Ok(Rendered::NotAPage {
+                    url,
+                    cookies: read::cookies(tab).await?,
+                    user_agent: self.user_agent(),
+                });
+            }
             Ending::Refused(failure) => return Err(failure),
             Ending::Unreachable(..) if tab.relay.is_spent() => {
                 return Err(failures::too_heavy("loads too much data"));
@@ -188,6 +194,10 @@ impl Load<'_> {
         self.page(body, read::cookies(tab).await?).map(Rendered::Page)
     }
 
+    fn user_agent(&self) -> String {
+        self.visit.user_agent.clone().unwrap_or_else(|| self.tab.context.process.version.user_agent())
+    }
+
     fn page(&self, body: Vec<u8>, cookies: Vec<Cookie>) -> Result<Page, Failure> {
         if body.len() > self.tab.max_body {
             return Err(Failure::too_large(self.tab.max_body));
@@ -196,12 +206,10 @@ impl Load<'_> {
         lease.grow_to(body.len())?;
         let answers = self.tab.watch.state().navigation.answers();
         let (redirects, answer) = answers.ok_or_else(|| failures::network("no response"))?;
-        let user_agent =
-            self.visit.user_agent.clone().unwrap_or_else(|| self.tab.context.process.version.user_agent());
         Ok(Page {
             redirects,
             cookies,
-            user_agent: Some(user_agent),
+            user_agent: Some(self.user_agent()),
             lease: Some(Arc::new(lease)),
             ..Page::new(answer.url, answer.hop, body)
         })

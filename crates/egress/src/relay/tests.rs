@@ -17,7 +17,8 @@ impl Rig {
     async fn new(allowance: usize) -> Rig {
         let origin = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.unwrap();
         let target = origin.local_addr().unwrap();
-        let egress = Egress::new(Options { allow: target.to_string().parse().unwrap(), ..Options::default() });
+        let egress =
+            Egress::new(Options { allow: target.to_string().parse().unwrap(), ..Options::default() });
         let relay = Relay::open(Arc::new(egress), allowance).await.unwrap();
         relay.lead_to(Route::Direct);
         Rig { relay, origin, target }
@@ -53,7 +54,8 @@ async fn only_its_own_password_opens_a_relay() {
 async fn a_plain_request_goes_on_alone_and_without_the_password() {
     let rig = Rig::new(1 << 20).await;
     let line = format!("POST http://{}/a?b=|", rig.target);
-    let rest = "Proxy-Connection: keep-alive\r\nContent-Length: 2\r\n\r\nhiGET http://other.test/ HTTP/1.1\r\n\r\n";
+    let rest =
+        "Proxy-Connection: keep-alive\r\nContent-Length: 2\r\n\r\nhiGET http://other.test/ HTTP/1.1\r\n\r\n";
     let _browser = rig.send(&line, rig.relay.password(), rest).await;
     let seen = all_of(rig.origin.accept().await.unwrap().0).await;
     assert_eq!(seen, "POST /a?b=| HTTP/1.1\r\nContent-Length: 2\r\nConnection: close\r\n\r\nhi");
@@ -66,7 +68,8 @@ async fn a_response_cannot_keep_the_connection_or_pass_the_allowance() {
         let browser = rig.send(&format!("GET http://{}/", rig.target), rig.relay.password(), "\r\n").await;
         let mut origin = BufReader::new(rig.origin.accept().await.unwrap().0);
         head::read(&mut origin).await.unwrap();
-        let response = "HTTP/1.1 103 Hints\r\n\r\nHTTP/1.1 200 OK\nconnection : keep-alive\nOdd name: 1\n\nbody";
+        let response =
+            "HTTP/1.1 103 Hints\r\n\r\nHTTP/1.1 200 OK\nconnection : keep-alive\nOdd name: 1\n\nbody";
         origin.write_all(response.as_bytes()).await.unwrap();
         drop(origin);
         let expected = format!("HTTP/1.1 200 OK\r\nConnection: close\r\nOdd name: 1\r\n\r\n{body}");
@@ -84,7 +87,8 @@ async fn a_refused_target_is_remembered_with_the_guards_reason() {
 }
 
 fn heads() -> impl Strategy<Value = Vec<u8>> {
-    let first = "(GET http://|POST http://|CONNECT |HTTP/1.1 200 |)[a-c0-9:@/\\\\\\[\\]?#.%é]{0,12}( HTTP/1.1)?";
+    let first =
+        "(GET http://|POST http://|CONNECT |HTTP/1.1 200 |)[a-c0-9:@/\\\\\\[\\]?#.%é]{0,12}( HTTP/1.1)?";
     let line = "(Connection|proxy-authorization|Content-Length|Transfer-Encoding|A| )[ :]{0,2}[a0-9 \r\t-]{0,6}\r?\n";
     (first, prop::collection::vec(line, 0..6))
         .prop_map(|(first, lines)| format!("{first}\r\n{}\r\n", lines.concat()).into_bytes())

@@ -18,15 +18,16 @@ pub async fn render(context: &mut Context<'_>, visit: &Visit, way: &Way) -> Resu
 }
 
 async fn load(context: &Context<'_>, visit: &Visit, way: &Way) -> Result<Page, Failure> {
-    let (url, cookies) = match context.gateway.browser.render(visit, &way.route).await? {
+    let (url, cookies, user_agent) = match context.gateway.browser.render(visit, &way.route).await? {
         Rendered::Page(page) => return Ok(page),
-        Rendered::NotAPage { url, cookies } => (url, cookies),
+        Rendered::NotAPage { url, cookies, user_agent } => (url, cookies, user_agent),
     };
     let same_origin = url.origin() == visit.url.origin();
     let headers = visit.headers.iter().filter(|(name, _)| same_origin || !is_credential(name));
     let mut request = Request { cookies, follow_redirects: DOWNLOAD_REDIRECTS, ..Request::get(url) };
     request.headers = headers.map(|(name, value)| (name.clone(), value.clone())).collect();
-    let agent = visit.user_agent.as_deref().and_then(|agent| HeaderValue::from_str(agent).ok());
+    let agent = HeaderValue::try_from(user_agent).ok();
+    request.timeouts.total = visit.timeout;
     request.headers.extend(agent.map(|agent| (header::USER_AGENT, agent)));
     context.gateway.client.fetch(&request, &way.route, None, context.deadline).await
 }
