@@ -31,6 +31,11 @@ pub fn timed_out(timeout: Duration) -> Failure {
     Failure::new(Code::UpstreamError, Source::Target, message).at(Stage::Sent)
 }
 
+pub fn broken_body() -> Failure {
+    Failure::new(Code::UpstreamError, Source::Target, "The response broke off before its end.")
+        .at(Stage::Sent)
+}
+
 pub fn too_heavy(what: &str) -> Failure {
     Failure::new(Code::TooLarge, Source::Target, format!("The page {what}."))
         .hint("Call foura_single to get the page without running its scripts.")

@@ -1,8 +1,10 @@
 //! Takes results out of a tab. None of this runs in the page, so the page cannot bend it.
 
 use base64::prelude::*;
-use contract::{Budget, Cookie, Failure};
+use contract::{Budget, Cookie, Failure, Hop};
+use http::header;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use crate::failures;
@@ -63,6 +65,20 @@ pub async fn cookies(tab: &Tab) -> Result<Vec<Cookie>, Error> {
     Ok(tab.context.process.session.call::<Jar>("Storage.getCookies", params).await?.cookies)
 }
 
+/// Chromium ends the stream of a broken body like that of a whole one, so the body must tell.
+pub fn is_cut_short(body: &[u8], hop: &Hop) -> bool {
+    let declared = hop.header(header::CONTENT_LENGTH).and_then(|length| length.parse::<usize>().ok());
+    match declared.filter(|_| !hop.headers.contains_key(header::CONTENT_ENCODING)) {
+        Some(length) => body.len() < length,
+        None if body.is_empty()
+            || !hop.header(header::CONTENT_TYPE).is_some_and(|kind| kind.contains("json")) =>
+        {
+            false
+        }
+        None => serde_json::from_slice::<IgnoredAny>(body).is_err_and(|error| error.is_eof()),
+    }
+}
+
 /// The body of a paused response.
 pub async fn bytes(tab: &Tab, request: &str, budget: &Budget) -> Result<Vec<u8>, Failure> {
     #[derive(Deserialize)]
@@ -74,7 +90,7 @@ pub async fn bytes(tab: &Tab, request: &str, budget: &Budget) -> Result<Vec<u8>,
         eof: bool,
     }
     let broken = |error| match error {
-        Error::Refused(_) => failures::network("the body broke off"),
+        Error::Refused(_) => failures::broken_body(),
         error => error.into(),
     };
     let taken = tab.session.call::<Value>("Fetch.takeResponseBodyAsStream", json!({"requestId": request}));

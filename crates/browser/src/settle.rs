@@ -35,6 +35,8 @@ pub struct Report {
     pub found: bool,
     parsed: bool,
     loaded: bool,
+    /// A refresh is about to replace it.
+    leaving: bool,
     next_timer: Option<f64>,
     busy: bool,
     unfinished: bool,
@@ -77,7 +79,7 @@ impl<'a> Settler<'a> {
                 self.pace.real_time = reloads > 0;
                 self.worlds.clear();
             }
-            let mut report = match self.look_or_stop_scripts(std::mem::take(&mut skip), back_to_top).await {
+            let report = match self.look_or_stop_scripts(std::mem::take(&mut skip), back_to_top).await {
                 Ok(report) => report,
                 // The document went away under the look, or the scripts were stopped in the middle of it.
                 Err(Error::Refused(_)) => {
@@ -95,14 +97,18 @@ impl<'a> Settler<'a> {
                     self.note_defense(&state, &report);
                     continue;
                 }
-                let look = self.interpret(&state, &mut report, changes);
+                let look = self.interpret(&state, &report, changes);
                 let gave_up = reloads >= RELOADS || (look.mood == Mood::Challenge && !self.visit.unblocker);
                 if look.parsed
                     && (self.scripts_stopped || Instant::now() >= self.hurry || (gave_up && report.found))
                 {
                     return Ok(report);
                 }
-                self.pace.step(look, &state.traffic, Instant::now())
+                if report.leaving {
+                    Step::Wait(RETRY)
+                } else {
+                    self.pace.step(look, &state.traffic, Instant::now())
+                }
             };
             let wait = match step {
                 Step::Skip(time) => {
@@ -159,7 +165,7 @@ impl<'a> Settler<'a> {
         vendor.is_some()
     }
 
-    fn interpret(&mut self, state: &State, report: &mut Report, changes: u64) -> Look {
+    fn interpret(&mut self, state: &State, report: &Report, changes: u64) -> Look {
         let mood = match self.note_defense(state, report) {
             true => Mood::Challenge,
             false if report.unfinished || !report.found => Mood::Unfinished,

@@ -166,32 +166,33 @@ impl Load<'_> {
 
     async fn ended(&self, ending: Ending) -> Result<Rendered, Failure> {
         let tab = self.tab;
-        let body = match ending {
-            Ending::Bytes(request) => read::bytes(tab, &request, self.budget).await?,
-            Ending::Empty => Vec::new(),
-            Ending::File(url) => {
-                return Ok(Rendered::NotAPage {
-                    url,
-                    cookies: read::cookies(tab).await?,
-                    user_agent: self.user_agent(),
-                });
+        match ending {
+            Ending::Bytes(request) => {
+                let body = read::bytes(tab, &request, self.budget).await?;
+                let page = self.page(body, read::cookies(tab).await?)?;
+                match read::is_cut_short(&page.body, &page.response) {
+                    true => Err(failures::broken_body()),
+                    false => Ok(Rendered::Page(page)),
+                }
             }
-            Ending::Refused(failure) => return Err(failure),
+            Ending::Empty => self.page(Vec::new(), read::cookies(tab).await?).map(Rendered::Page),
+            Ending::File(url) => Ok(Rendered::NotAPage {
+                url,
+                cookies: read::cookies(tab).await?,
+                user_agent: self.user_agent(),
+            }),
+            Ending::Refused(failure) => Err(failure),
             Ending::Unreachable(..) if tab.relay.is_spent() => {
-                return Err(failures::too_heavy("loads too much data"));
+                Err(failures::too_heavy("loads too much data"))
             }
             Ending::Unreachable(url, error) => {
-                return Err(tab
-                    .relay
-                    .failure(&Target::of(&url))
-                    .unwrap_or_else(|| failures::network(&error)));
+                Err(tab.relay.failure(&Target::of(&url)).unwrap_or_else(|| failures::network(&error)))
             }
             Ending::Crashed if tab.context.process.ended_a_page.swap(false, Relaxed) => {
-                return Err(failures::too_heavy("takes too much memory"));
+                Err(failures::too_heavy("takes too much memory"))
             }
-            Ending::Crashed => return Err(failures::gone()),
-        };
-        self.page(body, read::cookies(tab).await?).map(Rendered::Page)
+            Ending::Crashed => Err(failures::gone()),
+        }
     }
 
     fn user_agent(&self) -> String {

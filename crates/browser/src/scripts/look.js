@@ -110,11 +110,11 @@ async ({ channel, skip, waitFor, pictures, main }) => {
   const brief = length < BRIEF;
   const html = parsed && length < ENOUGH_TEXT ? document.documentElement?.outerHTML : undefined;
   const leaving = loaded && refreshes(brief);
-  if (leaving && clock) await within(20, () => {});
   return {
     ...report,
     url: location.href,
-    parsed: parsed && !leaving,
+    parsed,
+    leaving,
     loaded,
     brief,
     unfinished: length === 0 || placeholder,

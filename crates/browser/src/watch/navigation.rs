@@ -241,13 +241,16 @@ impl Answer {
                 HeaderValue::from_bytes(header.value.as_bytes()).ok()?,
             ))
         });
+        let url = Url::parse(&paused.request.url).ok()?;
+        // Over plain HTTP this header is the relay's, not the site's.
+        let headers = headers.filter(|(name, _)| name != header::CONNECTION || url.scheme() == "https");
         let hop = Hop {
             version: "HTTP/1.1".into(),
             status: paused.response_status_code?,
             reason: paused.response_status_text.0.into(),
             headers: headers.collect(),
         };
-        Some(Answer { request: paused.network_id, url: Url::parse(&paused.request.url).ok()?, hop })
+        Some(Answer { request: paused.network_id, url, hop })
     }
 }
 

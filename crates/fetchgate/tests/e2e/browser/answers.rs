@@ -141,15 +141,22 @@ fn a_broken_connection_is_an_error_and_never_a_page() {
     let half = |kind: &str| {
         Response::raw(format!("HTTP/1.1 200 OK\r\nContent-Type: {kind}\r\nContent-Length: 99\r\n\r\n<p>Half"))
     };
+    let cut = |kind: &str| {
+        Response::raw(format!(
+            "HTTP/1.1 200 OK\r\nContent-Type: {kind}\r\nTransfer-Encoding: chunked\r\n\r\n2\r\n[1\r\n"
+        ))
+    };
     let origin = Origin::start(move |request| match request.path() {
         "/reset" => Response::raw("").then_reset(),
         "/garbage" => Response::raw("not http\r\n\r\n"),
         "/half-page" => half("text/html"),
         "/half-text" => half("text/plain"),
+        "/cut-page" => cut("text/html"),
+        "/cut-json" => cut("application/json"),
         _ => Response::redirect(302, "/loop"),
     });
     let gate = fetchgate().allow(&origin).allow_target(closed.address).stdio();
-    for path in ["/reset", "/garbage", "/half-page", "/half-text"] {
+    for path in ["/reset", "/garbage", "/half-page", "/half-text", "/cut-page", "/cut-json"] {
         assert_eq!(browse(&gate, &origin.url(path), json!({})).code(), Some("upstream_error"), "{path}");
     }
     browse(&gate, &origin.url("/loop"), json!({})).fails("too_many_redirects");

@@ -39,7 +39,7 @@ fn text_that_css_hides_is_dropped_and_text_that_it_reveals_is_kept() {
         ("folded", "<details><summary>Question</summary><p>ARRIVED</p><p hidden>UNSEEN</p></details>"),
         (
             "markup-as-text",
-            "<p>ARRIVED</p><script>document.currentScript.append('</' + 'script>UNSEEN')</script>",
+            "<p>ARRIVED</p><script>document.currentScript.append('<' + '/script>UNSEEN')</script>",
         ),
     ]);
 }
@@ -53,7 +53,7 @@ fn shadow_trees_and_frames_are_read_where_they_are_shown() {
         ),
         (
             "closed",
-            "<div id=h><b slot=s>IVED</b></div><script>h.attachShadow({ mode: 'closed' }).innerHTML = '<b>ARR</b><slot name=s>UNSEEN</slot>'</script>",
+            "<div id=h><span slot=s>IVED</span></div><script>h.attachShadow({ mode: 'closed' }).innerHTML = 'ARR<slot name=s>UNSEEN</slot>'</script>",
         ),
         ("frame", "<h1>A</h1><iframe src=/end>UNSEEN</iframe><iframe hidden srcdoc=UNSEEN></iframe>"),
         ("sandboxed", "<h1>A</h1><iframe sandbox src=/end></iframe>"),
