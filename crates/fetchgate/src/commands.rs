@@ -13,7 +13,6 @@ use std::process::ExitCode;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::runtime::Builder;
-use tokio::signal::unix::{SignalKind, signal};
 use tracing::level_filters::LevelFilter;
 
 use crate::cli::{self, Cli, Command};
@@ -53,17 +52,6 @@ pub fn run(Cli { command, settings }: Cli) -> anyhow::Result<ExitCode> {
     // A thread may be stuck in a read of standard input or in the system's resolver.
     runtime.shutdown_background();
     outcome
-}
-
-/// Listens from the moment it is called, and resolves on SIGTERM or SIGINT.
-pub fn termination() -> io::Result<impl Future<Output = ()>> {
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    Ok(async move {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    })
 }
 
 /// The usual 1,024 descriptors would end long before the limit on calls does.

@@ -6,6 +6,7 @@ mod doors;
 mod logging;
 mod mcp;
 mod settings;
+mod termination;
 
 use std::process::ExitCode;
 

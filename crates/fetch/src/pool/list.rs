@@ -76,6 +76,9 @@ fn unquoted(field: &str) -> &str {
 }
 
 fn parse_line(line: &str) -> Result<Exit, &'static str> {
+    if line.contains(|letter: char| letter.is_control() && letter != '\t') {
+        return Err("it has a control character");
+    }
     let (mut address, mut country, mut class) = (unquoted(line), None, None);
     while let Some((rest, tag)) = address.rsplit_once(is_separator) {
         match unquoted(tag).to_ascii_uppercase() {

@@ -12,15 +12,15 @@ use gateway::Gateway;
 use tokio::net::TcpSocket;
 use tokio_util::sync::CancellationToken;
 
-use super::termination;
 use crate::doors::{self, App, Origins};
 use crate::settings::Settings;
+use crate::termination::Termination;
 
 const BACKLOG: u32 = 4096;
 
 pub async fn run(settings: &Settings) -> anyhow::Result<()> {
     let options = settings.gateway_options(true)?;
-    let stopped = termination()?;
+    let termination = Termination::listen()?;
     let listener = listen(settings.listen_address())
         .with_context(|| format!("cannot listen on {} (PORT, --listen)", settings.listen_address()))?;
     let address = listener.local_addr()?;
@@ -60,7 +60,12 @@ pub async fn run(settings: &Settings) -> anyhow::Result<()> {
     // Scripts written for FourA's server wait for this exact line.
     eprintln!("[foura-mcp] HTTP listening on :{}", address.port());
     tracing::info!(%address, url = app.public_url, "listening");
-    doors::server::serve(listener, app, stopped).await;
+    if address.ip().is_unspecified() && settings.public_url.is_none() && settings.allowed_hosts.is_empty() {
+        tracing::warn!(
+            "/mcp accepts only loopback names as Host; set FETCHGATE_PUBLIC_URL for clients elsewhere"
+        );
+    }
+    doors::server::serve(listener, app, termination).await;
     gateway.close().await;
     Ok(())
 }

@@ -18,6 +18,7 @@ use tokio::task::JoinSet;
 use tower_service::Service;
 
 use super::{App, origins};
+use crate::termination::Termination;
 
 const MAX_CONNECTIONS: usize = 20_000;
 /// For an idle connection and for a slow request head. Load balancers usually give up at 60 seconds, and should go first.
@@ -29,17 +30,17 @@ const MAX_HEAD_BYTES: usize = 64 * 1024;
 const FULL: &str = "HTTP/1.1 503 Service Unavailable\r\nRetry-After: 1\r\nConnection: close\r\n\
     Content-Type: application/json\r\n\r\n{\"error\":\"at_capacity\",\"message\":\"Too many connections.\"}";
 
-pub async fn serve(listener: TcpListener, app: Arc<App>, stopped: impl Future<Output = ()>) {
+pub async fn serve(listener: TcpListener, app: Arc<App>, mut termination: Termination) {
     let router = super::router(&app);
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(IDLE_TIMEOUT).max_buf_size(MAX_HEAD_BYTES);
     let (graceful, mut connections) = (GracefulShutdown::new(), JoinSet::new());
-    tokio::pin!(stopped);
+
     loop {
         let accepted = tokio::select! {
             accepted = listener.accept() => accepted,
             Some(_) = connections.join_next() => continue,
-            () = &mut stopped => break,
+            () = termination.requested() => break,
         };
         match accepted {
             Ok((stream, _)) if connections.len() >= MAX_CONNECTIONS => {
@@ -62,7 +63,11 @@ pub async fn serve(listener: TcpListener, app: Arc<App>, stopped: impl Future<Ou
     drop(listener);
     app.draining.cancel();
     tracing::info!(calls = app.gateway.calls_in_flight(), "draining");
-    if tokio::time::timeout(DRAIN_TIMEOUT, graceful.shutdown()).await.is_err() {
+    let drained = tokio::select! {
+        drained = tokio::time::timeout(DRAIN_TIMEOUT, graceful.shutdown()) => drained.is_ok(),
+        () = termination.requested() => false,
+    };
+    if !drained {
         tracing::warn!(calls = app.gateway.calls_in_flight(), "cancelled the calls that outlasted the drain");
     }
     connections.shutdown().await;

@@ -13,8 +13,8 @@ use tokio::sync::Mutex;
 use tokio::task::JoinSet;
 
 use super::body;
-use crate::commands::termination;
 use crate::mcp::{self, Error, Message, Packet, Progress, Revision, Running};
+use crate::termination::Termination;
 
 const MAX_LINE_BYTES: u64 = 8 << 20;
 /// Past this many unanswered messages, reading waits for the client to take some replies.
@@ -28,13 +28,13 @@ struct Session {
 
 /// Ends when input ends and every call has been answered, when output is closed, or on a signal.
 pub async fn serve(gateway: Gateway) -> io::Result<()> {
-    let stopped = termination()?;
+    let mut termination = Termination::listen()?;
     let (input, output, _restore) = streams::open()?;
     let session = Arc::new(Session { gateway, running: Running::default(), output: Mutex::new(output) });
     let mut tasks = JoinSet::new();
     let outcome = tokio::select! {
         outcome = converse(&session, BufReader::with_capacity(64 * 1024, input), &mut tasks) => outcome,
-        () = stopped => Ok(()),
+        () = termination.requested() => Ok(()),
     };
     tasks.shutdown().await;
     session.gateway.close().await;

@@ -138,8 +138,8 @@ async fn try_rungs(
             return Err(failed);
         }
         if is_closed(&failed) {
-            // With the pool down, the browser would only meet the same dead exits.
-            rungs.retain(|next| !(failed.source == Source::Proxy && rung.is_proxied() && next.is_proxied()));
+            // The browser would only meet the same dead proxies.
+            rungs.retain(|next| failed.source != Source::Proxy || next.is_proxied() != rung.is_proxied());
             if failed.code == Code::NoEligibleProxy {
                 failed = failed.hint("Set forceProxy: false to fetch without a proxy.");
             }
