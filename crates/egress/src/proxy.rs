@@ -86,7 +86,7 @@ impl Proxy {
         Ok(Proxy { scheme, owner, host, port, user })
     }
 
-    pub(crate) fn endpoint(&self) -> Target {
+    pub fn endpoint(&self) -> Target {
         Target::new(self.host.clone(), self.port, self.scheme == Scheme::Https)
     }
 

@@ -3,6 +3,7 @@
 mod body;
 mod client;
 mod connection;
+pub mod elsewhere;
 mod handshake;
 mod idle;
 mod jar;

@@ -25,7 +25,7 @@ pub fn advise(context: &Context, failure: Failure) -> Failure {
                     they are never echoed.";
         return failure.advise(Action::Fix).hint(hint);
     }
-    match way_forward(context, &failure) {
+    match way_forward(context) {
         Some((tool, arguments)) => {
             let hint = match (call.tool, tool) {
                 (Tool::Single | Tool::Proxy, Tool::Browser) => "Try a real browser.",
@@ -79,9 +79,9 @@ fn carries_secrets(call: &Call) -> bool {
 }
 
 /// Switches only go forward, so that a client which obeys them comes to an end.
-fn way_forward(context: &Context, failure: &Failure) -> Option<(Tool, Object)> {
+fn way_forward(context: &Context) -> Option<(Tool, Object)> {
     let Context { caller, call, .. } = *context;
-    let reach = engines::reach(context, failure);
+    let reach = engines::reach(context);
     let has_pool = reach.has_pool && caller.may_use(Operation::Proxy);
     if call.tool == Tool::Single && has_pool && caller.may_call(Tool::Proxy) {
         return Some((Tool::Proxy, for_proxy(call)));
@@ -92,6 +92,7 @@ fn way_forward(context: &Context, failure: &Failure) -> Option<(Tool, Object)> {
         (Plan::Browser(_), Some(_)) => return None,
         // Whoever asked for a proxy is never sent direct.
         (Plan::Single, Some(pinned)) => Some(pinned.clone()),
+        (Plan::Proxy(rotation), _) if reach.browser_has_own_exit && rotation.countries.is_empty() => None,
         (Plan::Proxy(_) | Plan::Browser(_), _) => Some(exit?),
         _ => exit,
     };

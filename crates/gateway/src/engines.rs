@@ -13,6 +13,7 @@ use accounts::Operation;
 use contract::{Call, Code, Failure, Object, Page, Plan, Stage};
 pub use exits::{Way, is_own_proxy};
 use fetch::pool::Exit;
+pub use ladder::climb;
 pub use routes::Routes;
 use tokio::time::Instant;
 
@@ -34,6 +35,8 @@ pub struct Fetched {
 /// One request or render.
 pub struct Attempt {
     pub in_browser: bool,
+    /// Also true for an exit of the upstream API's, which `exit` cannot name.
+    pub proxied: bool,
     pub exit: Option<Arc<Exit>>,
     /// `None` for the page.
     pub code: Option<Code>,
@@ -43,10 +46,13 @@ pub struct Attempt {
 }
 
 /// What could still be tried for a refused call.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Reach {
     pub has_pool: bool,
     pub has_browser: bool,
     pub exit_for_browser: Option<String>,
+    /// As FourA's does, so that it needs none named.
+    pub browser_has_own_exit: bool,
 }
 
 impl Fetched {
@@ -64,6 +70,7 @@ impl Attempt {
     ) -> Attempt {
         Attempt {
             in_browser,
+            proxied: exit.is_some(),
             exit: exit.cloned(),
             code: outcome.err().map(|failure| failure.code),
             status: outcome.map_or_else(|failure| failure.status, |page| Some(page.status())),
@@ -89,7 +96,7 @@ pub async fn fetch(context: &mut Context<'_>) -> Result<Fetched, Failure> {
 
 /// The least that the call will use if it succeeds, which is held when it is admitted.
 pub fn least_operation(gateway: &Gateway, caller: &Caller, call: &Call) -> Result<Operation, Failure> {
-    if gateway.upstream.is_some() {
+    if gateway.upstream.is_some() && call.tool != contract::Tool::Auto {
         return upstream::least_operation(gateway, caller, call);
     }
     // A pin that names nothing fails in the engine, as an admitted call.
@@ -104,15 +111,16 @@ pub fn least_operation(gateway: &Gateway, caller: &Caller, call: &Call) -> Resul
     }
 }
 
-pub fn reach(context: &Context, failure: &Failure) -> Reach {
-    if context.gateway.upstream.is_some() {
-        return upstream::reach(failure);
+pub fn reach(context: &Context) -> Reach {
+    if let Some(reach) = &context.upstream_reach {
+        return reach.clone();
     }
     let exit = exits::for_browser(context);
     Reach {
         has_pool: exit.is_some(),
         has_browser: context.gateway.browser.is_usable(),
         exit_for_browser: exit.map(|exit| exit.id.clone()),
+        browser_has_own_exit: false,
     }
 }
 

@@ -11,8 +11,9 @@ use tokio::time::{Instant, timeout_at};
 use uuid::Uuid;
 
 use crate::admission::Admitted;
-use crate::engines::{self, Attempt};
+use crate::engines::{self, Attempt, Reach};
 use crate::reply::{self, Draft};
+use crate::upstream::relay::Exchange;
 use crate::{Caller, Gateway, admission, advice, offload, shape};
 
 /// Each engine keeps the deadline itself, since it knows best what to report. This is for one that fails to.
@@ -35,15 +36,31 @@ pub struct Context<'a> {
     pub deadline: Instant,
     /// Every request or render that the call has made.
     pub attempts: Vec<Attempt>,
+    /// For a call that came through `/api`.
+    pub exchange: Option<&'a mut Exchange>,
+    /// What the upstream API could still try, once it has reported a refusal.
+    pub upstream_reach: Option<Reach>,
 }
 
 impl Gateway {
     /// Always answers. Dropping the future cancels the call and returns its slot and credit.
-    pub async fn call(&self, caller: &Caller, tool: Tool, arguments: Value) -> Answer {
+    pub fn call(&self, caller: &Caller, tool: Tool, arguments: Value) -> impl Future<Output = Answer> {
+        self.call_in(None, caller, tool, arguments)
+    }
+
+    /// As `call`. In an exchange of `/api`, the page is not shaped.
+    pub async fn call_in(
+        &self,
+        exchange: Option<&mut Exchange>,
+        caller: &Caller,
+        tool: Tool,
+        arguments: Value,
+    ) -> Answer {
         let (request_id, started) = (Uuid::new_v4(), Instant::now());
         let mut quota = None;
-        let run =
-            AssertUnwindSafe(self.run(caller, tool, arguments, request_id, &mut quota)).catch_unwind().await;
+        let run = AssertUnwindSafe(self.run(exchange, caller, tool, arguments, request_id, &mut quota))
+            .catch_unwind()
+            .await;
         let outcome = run.unwrap_or_else(|panic| {
             let cause =
                 panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
@@ -65,6 +82,7 @@ impl Gateway {
     /// Parse, admit, fetch and judge, shape, settle.
     async fn run(
         &self,
+        exchange: Option<&mut Exchange>,
         caller: &Caller,
         tool: Tool,
         arguments: Value,
@@ -73,15 +91,26 @@ impl Gateway {
     ) -> Result<Draft, Failure> {
         let started = Instant::now();
         admission::recognise(caller)?;
-        let call = &Call::parse(tool, arguments)?;
+        let call = &mut Call::parse(tool, arguments)?;
+        exchange.iter().for_each(|exchange| exchange.adapt(call));
+        let call = &*call;
         let warned = |failure| reply::with_warnings(failure, &call.warnings);
         shape::check(&call.reading).map_err(warned)?;
 
         let admitted = self.admit(caller, call, request_id).await.map_err(warned)?;
         *quota = admitted.quota();
         let deadline = started + call.timeout();
-        let mut context =
-            Context { gateway: self, caller, call, admitted, started, deadline, attempts: Vec::new() };
+        let mut context = Context {
+            gateway: self,
+            caller,
+            call,
+            admitted,
+            started,
+            deadline,
+            attempts: Vec::new(),
+            exchange,
+            upstream_reach: None,
+        };
 
         let delivered =
             deliver(&mut context).await.map_err(|failure| warned(advice::advise(&context, failure)));
@@ -110,8 +139,12 @@ async fn deliver(context: &mut Context<'_>) -> Result<Draft, Failure> {
             let fetched = timeout_at(backstop, engines::fetch(context)).await.unwrap_or_else(|_| {
                 Err(Failure::new(Code::UpstreamError, Source::Gateway, "Timeout: the call ran out of time.")
                     .at(Stage::Sent))
-            })?;
-            let (draft, page) = reply::describe(context, fetched);
+            });
+            Exchange::note(context, &fetched);
+            let (draft, page) = reply::describe(context, fetched?);
+            if let Some(exchange) = context.exchange.as_mut().filter(|exchange| exchange.is_relayed()) {
+                return Ok(exchange.hand_over(page, draft));
+            }
             shape::shape(context, page, draft).await.map_err(|failure| failure.at(Stage::Sent))?
         }
     };

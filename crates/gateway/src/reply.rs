@@ -145,8 +145,10 @@ fn sign(fields: &mut Object, credits: Option<u64>, request_id: Uuid) {
     if let Some(credits) = credits {
         fields.insert("credits".to_owned(), credits.into());
     }
+    // Without an account here, it is what the upstream API charged.
+    let credits = fields.get("credits").cloned();
     if let Some(Value::Object(meta)) = fields.get_mut("meta") {
-        meta.insert("credits".to_owned(), credits.unwrap_or(0).into());
+        meta.insert("credits".to_owned(), credits.unwrap_or(0.into()));
     }
     fields.insert("request_id".to_owned(), request_id.to_string().into());
 }

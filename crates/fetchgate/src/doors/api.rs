@@ -1,11 +1,87 @@
-//! The `api` door.
+//! `/api`: FourA's REST API, for the clients that were written against it.
 
-use std::sync::Arc;
+mod render;
+
+use std::sync::{Arc, LazyLock};
 
 use axum::Router;
+use axum::extract::{Request, State};
+use axum::response::{IntoResponse, Response};
+use axum::routing::any;
+use contract::{Code, Tool};
+use gateway::Caller;
+use gateway::upstream::relay::{self, Exchange};
+use http::{HeaderValue, Method, StatusCode, header};
+use serde_json::{Value, json};
+use uuid::Uuid;
 
-use super::App;
+use super::body::{self, Unread};
+use super::{App, credential};
+use render::refuse;
+
+const UNREADABLE: &str = "Invalid request body format";
 
 pub fn router() -> Router<Arc<App>> {
-    Router::new()
+    Router::new().route("/api", any(serve)).route("/api/", any(serve)).route("/api/{*path}", any(serve))
+}
+
+async fn serve(State(app): State<Arc<App>>, request: Request) -> Response {
+    // FourA's clients differ in their slashes, and follow no redirect.
+    let name = request.uri().path()["/api".len()..].trim_matches('/');
+    let only = |allowed| {
+        let refusal = refuse(StatusCode::METHOD_NOT_ALLOWED, Code::BadRequest, "Method not allowed");
+        ([(header::ALLOW, allowed)], refusal).into_response()
+    };
+    let mut response = match (Tool::for_service(name), request.method()) {
+        (Some(tool), &Method::POST) => call(&app, tool, request).await,
+        (Some(_), _) => only("POST"),
+        (None, &Method::GET | &Method::HEAD) if name == "profiles" => profiles(),
+        (None, _) if name == "profiles" => only("GET, HEAD"),
+        (None, _) => {
+            let message = "No such endpoint. The endpoints are single, proxy, browser, auto and profiles.";
+            refuse(StatusCode::NOT_FOUND, Code::BadRequest, message)
+        }
+    };
+    let headers = response.headers_mut();
+    headers.entry(relay::REQUEST_ID).or_insert_with(|| render::id(Uuid::new_v4()));
+    headers.insert(relay::VERSION, HeaderValue::from_static(env!("CARGO_PKG_VERSION")));
+    response
+}
+
+async fn call(app: &App, tool: Tool, request: Request) -> Response {
+    let (head, body) = request.into_parts();
+    let bytes = match body::read(body).await {
+        Ok(bytes) => bytes,
+        Err(Unread::Broken) => return refuse(StatusCode::BAD_REQUEST, Code::BadRequest, UNREADABLE),
+        Err(Unread::TooLarge) => {
+            let message = format!("Request body is over {} bytes.", body::MAX_REQUEST_BYTES);
+            return refuse(StatusCode::PAYLOAD_TOO_LARGE, Code::BadRequest, &message);
+        }
+    };
+    let Some(credential) = credential(&head.headers) else {
+        return refuse(
+            StatusCode::UNAUTHORIZED,
+            Code::AuthFailed,
+            "Missing API key. Include X-API-Key header.",
+        );
+    };
+    let caller = app.caller(credential).await;
+    let arguments = body::parse(&bytes).unwrap_or(Value::Null);
+    if !arguments.is_object() && !matches!(caller, Caller::Refused(_)) {
+        return refuse(StatusCode::BAD_REQUEST, Code::BadRequest, UNREADABLE);
+    }
+    let mut exchange = Exchange::new(&head.headers);
+    let answer = app.gateway.call_in(Some(&mut exchange), &caller, tool, arguments).await;
+    render::answer(tool, answer, exchange)
+}
+
+fn profiles() -> Response {
+    static CATALOGUE: LazyLock<String> = LazyLock::new(|| {
+        let entries = fetch::catalogue();
+        let described = entries.iter().map(
+            |entry| json!({"id": entry.id, "browser": entry.browser, "version": entry.version, "os": entry.os}),
+        );
+        json!({"default": entries[0].id, "profiles": Value::from_iter(described)}).to_string()
+    });
+    ([(header::CONTENT_TYPE, "application/json")], CATALOGUE.as_str()).into_response()
 }

@@ -57,12 +57,13 @@ impl Rung {
 
 /// The rungs that this caller may use for this request, lowest first.
 fn rungs(gateway: &Gateway, caller: &Caller, call: &Call, ladder: &Ladder) -> VecDeque<Rung> {
-    let has_pool = gateway.pool.is_some();
+    let forwards = gateway.upstream.is_some();
+    let has_pool = gateway.pool.is_some() && !forwards;
     let forced =
         call.exit.is_some() || ladder.force_proxy.unwrap_or(has_pool && caller.may_use(Operation::Proxy));
     let is_plain_get = call.request.method == Method::GET && call.request.body.is_none();
     let fits = |rung: &Rung| {
-        (if rung.is_proxied() { has_pool || forced } else { !forced })
+        (if rung.is_proxied() { has_pool || forwards || forced } else { !forced })
             && (is_plain_get || !rung.renders())
             && rung.uses().iter().all(|operation| caller.may_use(*operation))
     };
@@ -173,6 +174,9 @@ async fn step(
     known_exit: Option<&str>,
     is_last: bool,
 ) -> Result<Fetched, Failure> {
+    if let Some(upstream) = &context.gateway.upstream {
+        return Box::pin(upstream.rung(context, rung.uses())).await;
+    }
     match rung {
         Rung::Direct => {
             context.admitted.hold(Operation::Single).await?;
@@ -250,10 +254,10 @@ fn another_way_may_help(failure: &Failure) -> bool {
 
 fn meta(attempts: &[Attempt], rung: &str, solved: bool) -> Value {
     let entry = |attempt: &Attempt| {
-        let rung = match (attempt.in_browser, &attempt.exit) {
+        let rung = match (attempt.in_browser, attempt.proxied) {
             (true, _) => Rung::Browser,
-            (false, Some(_)) => Rung::Proxy,
-            (false, None) => Rung::Direct,
+            (false, true) => Rung::Proxy,
+            (false, false) => Rung::Direct,
         };
         let outcome = attempt.code.map_or("ok", Code::as_str);
         let mut entry =
