@@ -6,7 +6,7 @@
 set -euo pipefail
 
 fetchgate=$(realpath "$1")
-schemathesis=$(realpath "$(command -v "${2:-schemathesis}")")
+schemathesis=$(realpath -s "$(command -v "${2:-schemathesis}")")
 examples=${3:-25}
 base=http://127.0.0.1:3076
 
@@ -19,10 +19,11 @@ fuzz() (
   key=$("${run[@]}" key create fuzz)
   "${run[@]}" serve 2>log &
   trap 'kill $!; wait; rm -rf "$folder"' EXIT
+  timeout 60 sh -c 'until grep -q listening log; do sleep 0.1; done'
 
   # The examples are pointed at a page that exists here, so that successes are checked too.
-  curl -fsS --noproxy '*' --retry 30 --retry-delay 1 --retry-connrefused "$base/v1/openapi.json" 2>/dev/null |
-    sed "s|https://example.com/|$base/llms.txt|g" >openapi.json
+  no_proxy='*' python3 -c "import urllib.request as r; r.urlretrieve('$base/v1/openapi.json', 'openapi.json')"
+  sed -i "s|https://example.com/|$base/llms.txt|g" openapi.json
   env -i "$schemathesis" run openapi.json --url "$base" --header "Authorization: Bearer $key" \
     --checks all --max-examples "$examples" --seed 1 --request-timeout 200
   grep -q '"code":"ok"' log || { echo "no call succeeded" >&2 && exit 1; }

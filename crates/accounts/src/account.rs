@@ -1,6 +1,6 @@
 //! Making, changing, topping up and reading accounts.
 
-use std::fmt;
+use std::{collections::HashMap, fmt};
 
 use serde::Serialize;
 
@@ -171,11 +171,16 @@ impl Accounts {
     async fn read_accounts(&self, statement: Statement) -> Result<Vec<Account>, Error> {
         let rows = self.store().query(statement).await?;
         let rows = rows.all(|row| Ok((row.read()?, row.read()?, row.read()?, Meter::read(row)?)))?;
+        let (ids, mut held) = (rows.iter().map(|row| row.0), HashMap::<AccountId, Held>::new());
+        if self.store().is_shared()
+            && let Some((first, last)) = ids.clone().min().zip(ids.max())
+        {
+            let sums = self.store().query(books::held_by_nodes(first, last, 0)).await?;
+            held.extend(sums.all(|row| Held::read(row).and_then(|sums| Ok((row.read()?, sums))))?);
+        }
         let mut accounts = Vec::with_capacity(rows.len());
         for (id, name, administrator, mut stored) in rows {
-            if self.store().is_shared() {
-                stored.elsewhere = self.store().query(books::held_by_nodes(id, 0)).await?.one(Held::read)?;
-            }
+            stored.elsewhere = held.remove(&id).unwrap_or_default();
             accounts.push(self.observe(id, stored, |meter| {
                 meter.advance(self.clock().millis());
                 let (terms, held) = (meter.terms, meter.held());

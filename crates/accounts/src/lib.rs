@@ -81,10 +81,11 @@ impl Accounts {
             Location::Postgres(_) => Payloads::in_table(store.clone()),
         }
         .with_clock(clock.clone());
-        let books = (role == Role::Server).then(|| {
+        let mut books = None;
+        if role == Role::Server {
             payloads.keep_tidy();
-            Books::start(store.clone(), clock.clone(), prices)
-        });
+            books = Some(Books::start(store.apart()?, clock.clone(), prices));
+        }
         let identities = Identities::default();
         Ok(Self(Arc::new(Shared { store, clock, prices, identities, books, payloads })))
     }

@@ -3,10 +3,12 @@
 use std::{fmt, str::FromStr};
 
 use serde::Serialize;
+use strum::IntoStaticStr;
 
 /// The tool that was called.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Service {
     Single,
     Proxy,
@@ -18,18 +20,14 @@ impl Service {
     pub const ALL: [Self; 4] = [Self::Single, Self::Proxy, Self::Browser, Self::Auto];
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Single => "single",
-            Self::Proxy => "proxy",
-            Self::Browser => "browser",
-            Self::Auto => "auto",
-        }
+        self.into()
     }
 }
 
 /// What a call uses, which decides its price whatever the tool.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Operation {
     Single,
     Proxy,
@@ -42,12 +40,7 @@ impl Operation {
     pub const ALL: [Self; 4] = [Self::Single, Self::Proxy, Self::Browser, Self::Premium];
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Single => "single",
-            Self::Proxy => "proxy",
-            Self::Browser => "browser",
-            Self::Premium => "premium",
-        }
+        self.into()
     }
 }
 

@@ -14,7 +14,7 @@ use std::{fmt, path::PathBuf, sync::Arc, time::Duration};
 
 pub(crate) use schema::Migration;
 pub use transfer::move_to_postgres;
-pub(crate) use value::{Row, Rows, Statement, Value, sql};
+pub(crate) use value::{Row, Rows, Statement, Value, insert_rows, sql, values};
 
 use crate::{Error, Role};
 use postgres::Postgres;
@@ -85,6 +85,16 @@ impl Store {
 
     pub fn waiting(&self, patience: Duration) -> Self {
         Self { engine: self.engine.clone(), patience }
+    }
+
+    /// The same store, for work that must not wait for a connection behind payloads and reports.
+    pub fn apart(&self) -> Result<Self, Error> {
+        Ok(match &*self.engine {
+            Engine::Sqlite(_) => self.clone(),
+            Engine::Postgres(postgres) => {
+                Self { engine: Arc::new(Engine::Postgres(postgres.apart()?)), ..*self }
+            }
+        })
     }
 
     /// Whether other nodes may be serving from this store.

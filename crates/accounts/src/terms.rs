@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use serde::Serialize;
+use strum::IntoStaticStr;
 
 use crate::{Error, Operation, Service, store::Row};
 
@@ -24,8 +25,9 @@ impl Default for Limits {
 }
 
 /// What can be switched off for an account. The store keeps these numbers as bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Feature {
     Single = 1,
     Proxy = 2,
@@ -38,13 +40,7 @@ impl Feature {
     pub const ALL: [Self; 5] = [Self::Single, Self::Proxy, Self::Browser, Self::Auto, Self::Premium];
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Single => "single",
-            Self::Proxy => "proxy",
-            Self::Browser => "browser",
-            Self::Auto => "auto",
-            Self::Premium => "premium",
-        }
+        self.into()
     }
 
     pub(crate) fn bits(features: &[Self]) -> u64 {

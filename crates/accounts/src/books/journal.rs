@@ -8,7 +8,7 @@ use uuid::Uuid;
 use crate::{
     AccountId, Identity, Outcome, Prices, Service, clock,
     meter::{CallId, Charge, Meter, Tally},
-    store::{Statement, sql},
+    store::{Statement, Value, insert_rows, sql, values},
 };
 
 /// Each account's list of recent calls is a ring of this many rows.
@@ -55,6 +55,7 @@ pub(super) struct Record {
 }
 
 /// One line of the ledger.
+#[derive(Clone, Copy)]
 struct Entry {
     account: AccountId,
     charge: Charge,
@@ -82,21 +83,25 @@ impl Record {
     }
 }
 
-impl Entry {
-    /// `kind` is `charge` or `refund`.
-    fn append(&self, kind: &'static str, now: i64) -> Statement {
-        sql!(
-            "INSERT INTO ledger (account_id, at, kind, operation, credits, free_calls, request_id)
-             VALUES ($1, $2, $3, $4, $5, $6, $7)",
-            self.account,
+/// `kind` is `charge` or `refund`.
+fn append(
+    entries: impl Iterator<Item = Entry>,
+    kind: &'static str,
+    now: i64,
+) -> impl Iterator<Item = Statement> {
+    let rows = entries.map(|Entry { account, charge, request_id }| {
+        values![
+            account,
             now,
             kind,
-            self.charge.operation.name(),
-            self.charge.credits,
-            self.charge.free_call.is_some(),
-            self.request_id,
-        )
-    }
+            charge.operation.name(),
+            charge.credits,
+            charge.free_call.is_some(),
+            request_id
+        ]
+    });
+    let head = "INSERT INTO ledger (account_id, at, kind, operation, credits, free_calls, request_id)";
+    insert_rows(head, rows.collect(), "")
 }
 
 pub(super) fn keep(waiting: &mut Vec<Record>, records: impl IntoIterator<Item = Record>) {
@@ -136,13 +141,21 @@ pub(super) fn number(records: &[Record], meters: &mut Meters) -> Vec<Option<u64>
 }
 
 pub(super) fn charges(records: &[Record], now: i64, out: &mut Vec<Statement>) {
-    out.extend(records.iter().filter_map(Record::entry).map(|entry| entry.append("charge", now)));
+    out.extend(append(records.iter().filter_map(Record::entry), "charge", now));
 }
 
 pub(super) fn statistics(records: &[Record], numbers: &[Option<u64>], out: &mut Vec<Statement>) {
-    out.extend(
-        records.iter().zip(numbers).filter_map(|(record, number)| Some(recent_call(record, (*number)?))),
-    );
+    let rows =
+        records.iter().zip(numbers).filter_map(|(record, number)| Some(recent_call(record, (*number)?)));
+    out.extend(insert_rows(
+        "INSERT INTO recent_calls (account_id, slot, number, at, duration_ms, request_id, credential, service,
+                                   target, code, credits, free_call)",
+        rows.collect(),
+        "ON CONFLICT (account_id, slot) DO UPDATE
+         SET (number, at, duration_ms, request_id, credential, service, target, code, credits, free_call) =
+             (excluded.number, excluded.at, excluded.duration_ms, excluded.request_id, excluded.credential,
+              excluded.service, excluded.target, excluded.code, excluded.credits, excluded.free_call)",
+    ));
     out.extend(usage(records, 1));
 }
 
@@ -167,8 +180,8 @@ impl Reversal {
     pub fn apply(&self, meters: &mut Meters, now: i64, out: &mut Vec<Statement>) {
         for entry in &self.refunds {
             meters.entry(entry.account).or_default().refund(entry.charge);
-            out.push(entry.append("refund", now));
         }
+        out.extend(append(self.refunds.iter().copied(), "refund", now));
         out.extend_from_slice(&self.statistics);
     }
 }
@@ -200,15 +213,9 @@ fn usage(records: &[Record], sign: i64) -> impl Iterator<Item = Statement> {
     })
 }
 
-fn recent_call(record: &Record, number: u64) -> Statement {
+fn recent_call(record: &Record, number: u64) -> Vec<Value> {
     let call = &record.call;
-    sql!(
-        "INSERT INTO recent_calls (account_id, slot, number, at, duration_ms, request_id, credential, service,
-                                   target, code, credits, free_call)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
-         ON CONFLICT (account_id, slot) DO UPDATE
-         SET number = $3, at = $4, duration_ms = $5, request_id = $6, credential = $7, service = $8,
-             target = $9, code = $10, credits = $11, free_call = $12",
+    values![
         record.account,
         number % RECENT_CALLS,
         number,
@@ -221,5 +228,5 @@ fn recent_call(record: &Record, number: u64) -> Statement {
         record.outcome.code(),
         record.credits(),
         record.free_call(),
-    )
+    ]
 }

@@ -21,14 +21,16 @@ use crate::{
 /// A node with running calls shows that it lives this often. [`held_by_nodes`] waits 10 s for that.
 pub(super) const HEARTBEAT: Duration = Duration::from_secs(1);
 
-/// What the calls of living nodes hold, leaving out the node `except`.
-pub(crate) fn held_by_nodes(account: AccountId, except: i64) -> Statement {
+/// What the calls of living nodes hold, leaving out the node `except`: a row for each account from `first`
+/// to `last` that has any, with the account's id after the sums.
+pub(crate) fn held_by_nodes(first: AccountId, last: AccountId, except: i64) -> Statement {
     sql!(
-        "SELECT COALESCE(SUM(calls), 0)::BIGINT, COALESCE(SUM(free_calls), 0)::BIGINT,
-                COALESCE(SUM(credits), 0)::BIGINT
+        "SELECT SUM(calls)::BIGINT, SUM(free_calls)::BIGINT, SUM(credits)::BIGINT, account_id
          FROM holds JOIN nodes ON nodes.id = node_id
-         WHERE account_id = $1 AND node_id <> $2 AND seen_at > now() - INTERVAL '10 seconds'",
-        account,
+         WHERE account_id BETWEEN $1 AND $2 AND node_id <> $3 AND seen_at > now() - INTERVAL '10 seconds'
+         GROUP BY account_id",
+        first,
+        last,
         except,
     )
 }
@@ -129,14 +131,14 @@ impl<'a> Node<'a> {
         // In order of id, so that two nodes cannot deadlock.
         for &account in &accounts {
             let lock = concat!("SELECT ", meter_columns!(), " FROM accounts WHERE id = $1 FOR NO KEY UPDATE");
-            reads.extend([sql!(lock, account), held_by_nodes(account, self.id)]);
+            reads.extend([sql!(lock, account), held_by_nodes(account, account, self.id)]);
         }
         let mut results = transaction.run(reads).await?.into_iter();
         let mut next = || results.next().unwrap_or_default();
         let last_group = heartbeat.map(|_| next().one(Row::read::<u64>)).transpose()?;
         for &account in &accounts {
             let mut stored = next().one(Meter::read)?;
-            stored.elsewhere = next().one(Held::read)?;
+            stored.elsewhere = next().first(Held::read)?.unwrap_or_default();
             self.meters.entry(account).or_default().catch_up(stored);
         }
 

@@ -5,16 +5,23 @@ use std::{pin::pin, time::Duration};
 use bytes::{Bytes, BytesMut};
 use deadpool_postgres::{Manager, Object, Pool, PoolError};
 use futures_util::{TryStreamExt, future::maybe_done, poll};
-use tokio_postgres::types::{FromSql, IsNull, ToSql, Type, to_sql_checked};
+use tokio_postgres::{
+    Config,
+    types::{FromSql, IsNull, ToSql, Type, to_sql_checked},
+};
 
-use super::{Durability, PROMPT, Row, Rows, Statement, Value, sql};
+use super::{Durability, PROMPT, Row, Rows, Statement, Value, sql, tls::Tls};
 use crate::Error;
 
-const MAX_CONNECTIONS: usize = 8;
+const MAX_CONNECTIONS: usize = 7;
 
 pub(super) type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
-pub(super) struct Postgres(Pool);
+pub(super) struct Postgres {
+    pool: Pool,
+    config: Config,
+    tls: Tls,
+}
 
 impl Postgres {
     pub fn open(url: &str) -> Result<Self, Error> {
@@ -22,8 +29,17 @@ impl Postgres {
         if config.get_application_name().is_none() {
             config.application_name("fetchgate");
         }
-        let pool = Pool::builder(Manager::new(config, tls)).max_size(MAX_CONNECTIONS).build();
-        Ok(Self(pool.map_err(|error| Error::Store(error.to_string()))?))
+        Self::pooled(config, tls, MAX_CONNECTIONS)
+    }
+
+    /// The same database, through one further connection.
+    pub fn apart(&self) -> Result<Self, Error> {
+        Self::pooled(self.config.clone(), self.tls.clone(), 1)
+    }
+
+    fn pooled(config: Config, tls: Tls, size: usize) -> Result<Self, Error> {
+        let pool = Pool::builder(Manager::new(config.clone(), tls.clone())).max_size(size).build();
+        Ok(Self { pool: pool.map_err(|error| Error::Store(error.to_string()))?, config, tls })
     }
 
     pub async fn query(&self, statement: Statement, patience: Duration) -> Result<Rows, Error> {
@@ -39,7 +55,7 @@ impl Postgres {
     }
 
     async fn lease(&self) -> Result<Lease, Error> {
-        let connection = within(PROMPT, async { Ok(self.0.get().await?) }).await?;
+        let connection = within(PROMPT, async { Ok(self.pool.get().await?) }).await?;
         Ok(Lease { connection: Some(connection), unfinished: false })
     }
 }

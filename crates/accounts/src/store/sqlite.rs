@@ -5,6 +5,7 @@ use std::{
     io::ErrorKind,
     path::{Path, PathBuf},
     sync::Arc,
+    time::Duration,
 };
 
 use bytes::Bytes;
@@ -74,8 +75,12 @@ impl Sqlite {
 }
 
 fn connect(path: &Path, pragmas: &str) -> rusqlite::Result<Connection> {
-    let connection = Connection::open(path)?;
-    connection.busy_timeout(PROMPT)?;
+    let mut connection = Connection::open(path)?;
+    // SQLite's own handler backs off to a few tries a second, which a busy server's commits could starve.
+    connection.busy_handler(Some(|tries: i32| {
+        std::thread::sleep(Duration::from_millis(1));
+        u128::from(tries.unsigned_abs()) < PROMPT.as_millis()
+    }))?;
     connection.set_prepared_statement_cache_capacity(64);
     connection.execute_batch(pragmas)?;
     Ok(connection)

@@ -71,8 +71,9 @@ pub(super) fn configure(url: &str) -> Result<(Config, Tls), Error> {
         connector.set_verify(SslVerifyMode::NONE);
     }
     if let Some(path) = roots.filter(|roots| roots != "system") {
+        let pem = std::fs::read(&path).map_err(Error::file(&path))?;
         let certificates =
-            X509::stack_from_pem(&std::fs::read(&path).map_err(Error::file(&path))?).unwrap_or_default();
+            X509::stack_from_pem(pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&pem)).unwrap_or_default();
         if certificates.is_empty() {
             return Err(Error::Invalid(format!(
                 "the database URL's sslrootcert, {path}, holds no PEM certificate"

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use super::{Location, Row, Statement, Store, Transaction, sql};
+use super::{Location, Row, Store, Transaction, insert_rows, sql};
 use crate::{Error, Role};
 
-const ROWS_A_STATEMENT: u64 = 1000;
+const ROWS_A_STEP: u64 = 1024;
 
 /// Copies everything but stored payloads, in one transaction, and says how many rows each table had.
 /// No server may be using the file, and the database must be unused. The file stays as it is.
@@ -48,20 +48,17 @@ async fn copy(table: &str, from: &mut Transaction, to: &mut Transaction) -> Resu
     let (mut last, mut copied) = (i64::MIN, 0);
     loop {
         let next = format!("SELECT rowid, * FROM {table} WHERE rowid > $1 ORDER BY rowid LIMIT $2");
-        let rows = from.query(sql!(next, last, ROWS_A_STATEMENT)).await?.rows;
+        let rows = from.query(sql!(next, last, ROWS_A_STEP)).await?.rows;
         if rows.is_empty() {
             return Ok(copied);
         }
-        let (mut params, mut tuples) = (Vec::new(), Vec::new());
+        let mut values = Vec::new();
         for mut row in rows {
             last = row.read()?;
-            let first = params.len() + 1;
-            params.extend(row.rest());
-            let places: Vec<_> = (first..=params.len()).map(|place| format!("${place}")).collect();
-            tuples.push(format!("({})", places.join(",")));
+            values.push(row.rest().collect());
         }
-        let text = format!("INSERT INTO {table} VALUES {}", tuples.join(",")).into();
-        copied += to.query(Statement { text, params }).await?.changed;
+        let inserted = to.run(insert_rows(&format!("INSERT INTO {table}"), values, "").collect()).await?;
+        copied += inserted.iter().map(|rows| rows.changed).sum::<u64>();
     }
 }
 

@@ -1,6 +1,6 @@
 //! Statements going in and rows coming out.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, fmt::Write};
 
 use bytes::Bytes;
 use jiff::Timestamp;
@@ -11,15 +11,42 @@ use crate::{AccountId, Error, clock};
 /// `sql!("SELECT … WHERE id = $1", id)`
 macro_rules! sql {
     ($text:expr $(, $param:expr)* $(,)?) => {
-        $crate::store::Statement { text: $text.into(), params: vec![$($crate::store::Value::from($param)),*] }
+        $crate::store::Statement { text: $text.into(), params: $crate::store::values![$($param),*] }
     };
 }
 pub(crate) use sql;
+
+macro_rules! values {
+    ($($value:expr),* $(,)?) => {
+        vec![$($crate::store::Value::from($value)),*]
+    };
+}
+pub(crate) use values;
 
 #[derive(Clone)]
 pub(crate) struct Statement {
     pub text: Cow<'static, str>,
     pub params: Vec<Value>,
+}
+
+/// Inserts `rows` with few statements, each of the form `{head} VALUES (…), (…) {tail}`. They hold a power
+/// of two of rows, so that few texts need preparing.
+pub(crate) fn insert_rows(head: &str, rows: Vec<Vec<Value>>, tail: &str) -> impl Iterator<Item = Statement> {
+    const MOST_ROWS: usize = 64;
+    let mut rows = rows.into_iter();
+    std::iter::from_fn(move || {
+        let count = 1 << rows.len().min(MOST_ROWS).checked_ilog2()?;
+        let (mut text, mut params) = (format!("{head} VALUES "), Vec::new());
+        for row in rows.by_ref().take(count) {
+            let mut before = if params.is_empty() { "(" } else { "),(" };
+            for value in row {
+                params.push(value);
+                let _ = write!(text, "{before}${}", params.len());
+                before = ",";
+            }
+        }
+        Some(Statement { text: (text + ") " + tail).into(), params })
+    })
 }
 
 #[derive(Clone, Debug)]

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use std::thread;
 
 use serde_json::{Value, json};
-use testkit::{Door, Gate, HttpReply, Origin, Outcome, Response, eventually};
+use testkit::{Door, Gate, HttpReply, Origin, Outcome, Response, eventually, project, python_tool, succeed};
 
 use super::{SINGLE, Store, account, fetch, page, refused, run, team};
 
@@ -165,9 +165,10 @@ fn a_loop_that_retries_only_429_and_503_finishes_a_batch_larger_than_the_limit()
         let setup = store.setup().allow(&origin);
         let server = setup.serve();
         let key = team(&setup, "--rpm 6 --concurrency 2 --free-calls 0", 100);
-        let mut python = Command::new("python3")
-            .args([concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/rest/batch.py"), &server.url("")])
-            .envs([("FETCHGATE_KEY", key.as_str()), ("no_proxy", "*")])
+        let mut python = python_tool("python")
+            .arg(project().join("scripts/rest/batch.py"))
+            .arg(server.url(""))
+            .env("FETCHGATE_KEY", &key)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
@@ -191,4 +192,12 @@ fn a_loop_that_retries_only_429_and_503_finishes_a_batch_larger_than_the_limit()
     thread::scope(|scope| {
         _ = [Store::Sqlite, Store::Postgres].map(|store| scope.spawn(move || batch(store)))
     });
+}
+
+#[test]
+fn schemathesis_finds_nothing_on_either_store() {
+    let mut fuzz = Command::new(project().join("scripts/rest/fuzz.sh"));
+    let printed =
+        succeed(fuzz.arg(env!("CARGO_BIN_EXE_fetchgate")).arg(python_tool("schemathesis").get_program()));
+    assert_eq!(printed.matches("Tested: 7").count(), 2, "{printed}");
 }
