@@ -19,7 +19,7 @@ pub(super) type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
 pub(super) struct Postgres {
     pool: Pool,
-    config: Config,
+    config: Box<Config>,
     tls: Tls,
 }
 
@@ -29,7 +29,7 @@ impl Postgres {
         if config.get_application_name().is_none() {
             config.application_name("fetchgate");
         }
-        Self::pooled(config, tls, MAX_CONNECTIONS)
+        Self::pooled(Box::new(config), tls, MAX_CONNECTIONS)
     }
 
     /// The same database, through one further connection.
@@ -37,8 +37,8 @@ impl Postgres {
         Self::pooled(self.config.clone(), self.tls.clone(), 1)
     }
 
-    fn pooled(config: Config, tls: Tls, size: usize) -> Result<Self, Error> {
-        let pool = Pool::builder(Manager::new(config.clone(), tls.clone())).max_size(size).build();
+    fn pooled(config: Box<Config>, tls: Tls, size: usize) -> Result<Self, Error> {
+        let pool = Pool::builder(Manager::new(Config::clone(&config), tls.clone())).max_size(size).build();
         Ok(Self { pool: pool.map_err(|error| Error::Store(error.to_string()))?, config, tls })
     }
 

@@ -43,3 +43,18 @@ fn statements(script: &str, postgres: bool) -> Vec<Statement> {
     };
     script.split(";\n").filter(|text| !text.trim().is_empty()).map(|text| sql!(text.to_owned())).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A store that has applied a migration never runs it again, so an edit would reach only new stores.
+    #[test]
+    fn released_migrations_stay_as_they_are() {
+        let digest =
+            |script| crate::identity::hash(script)[..4].iter().map(|byte| format!("{byte:02x}")).collect();
+        let digests: Vec<String> =
+            BOTH.iter().chain(POSTGRES_ONLY).map(|migration| digest(migration.script)).collect();
+        assert_eq!(digests, ["d9625683", "a0e5bf16"]);
+    }
+}

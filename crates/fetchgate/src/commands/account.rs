@@ -16,7 +16,10 @@ pub enum Command {
     Set(Change),
     /// Add credits to an account's balance
     Credit {
+        /// The account
         name: String,
+        /// How many to add
+        #[arg(allow_negative_numbers = true, value_parser = credits)]
         credits: u64,
         #[command(flatten)]
         output: Output,
@@ -25,6 +28,7 @@ pub enum Command {
     List(Output),
     /// Show an account's calls by day, tool and outcome
     Usage {
+        /// The account
         name: String,
         /// How many UTC days to cover, today included
         #[arg(long, value_name = "N", default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..))]
@@ -36,6 +40,7 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Change {
+    /// The account
     name: String,
     /// Calls in any 60 seconds; 0 for no limit
     #[arg(long, value_name = "N")]
@@ -77,6 +82,10 @@ impl Change {
             enable: self.enable.clone(),
         }
     }
+}
+
+fn credits(text: &str) -> Result<u64, &'static str> {
+    text.parse().map_err(|_| "expected a whole number above 0, in digits only")
 }
 
 pub async fn run(command: Command, settings: &Settings) -> anyhow::Result<()> {

@@ -12,6 +12,7 @@ use crate::settings::Settings;
 pub enum Command {
     /// Create a key and print it. It is never shown again
     Create {
+        /// The account that its calls count toward
         account: String,
         /// Calls in any 60 seconds for this key, within the account's limit
         #[arg(long, value_name = "N")]
@@ -25,6 +26,7 @@ pub enum Command {
     },
     /// List the keys of one account, or of all
     List {
+        /// Only this account's keys
         account: Option<String>,
         #[command(flatten)]
         output: Output,

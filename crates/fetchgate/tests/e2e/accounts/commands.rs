@@ -63,6 +63,7 @@ fn a_mistake_is_named_and_changes_nothing(store: Store) {
         ("account set team --rpm 1 --disable telnet", "single, proxy, browser, auto or premium"),
         ("account set team --rpm many", "--rpm"),
         ("account set team --free-calls 1 --unmetered", "--unmetered"),
+        ("account credit team -5", "above 0"),
         ("account credit team 0", "at least 1"),
         ("account credit team 18446744073709551615", "at most"),
         ("key create nobody", "no account named"),

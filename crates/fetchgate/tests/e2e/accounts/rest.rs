@@ -1,5 +1,6 @@
 //! `/v1`, and the form that each limit's refusal has there and on `/mcp`.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::process::{Command, Stdio};
 use std::thread;
@@ -200,4 +201,23 @@ fn schemathesis_finds_nothing_on_either_store() {
     let printed =
         succeed(fuzz.arg(env!("CARGO_BIN_EXE_fetchgate")).arg(python_tool("schemathesis").get_program()));
     assert_eq!(printed.matches("Tested: 7").count(), 2, "{printed}");
+}
+
+#[test]
+fn the_manual_lists_the_refusals_of_the_openapi_document() {
+    let document = Store::Sqlite.setup().serve().http("GET", "/v1/openapi.json", &[], "").json();
+    let mut described = BTreeSet::new();
+    for (name, response) in document["components"]["responses"].as_object().unwrap() {
+        let codes = &response["content"]["application/json"]["schema"]["properties"]["error"]["enum"];
+        let status = name.trim_start_matches("refused_");
+        described.extend(
+            codes.as_array().unwrap().iter().map(|code| format!("| {status} | `{}", code.as_str().unwrap())),
+        );
+    }
+    let manual = std::fs::read_to_string(project().join("docs/rest.md")).unwrap();
+    let rows = manual.lines().filter(|line| line.starts_with("| 4") || line.starts_with("| 5"));
+    assert_eq!(
+        rows.map(|row| row.split("` |").next().unwrap().to_owned()).collect::<BTreeSet<_>>(),
+        described
+    );
 }
