@@ -1,0 +1,63 @@
+//! One module for each table. Each starts what it needs, so any of them runs alone.
+
+mod browser;
+mod doors;
+mod footprint;
+mod metered;
+mod pool;
+mod reading;
+mod slow;
+mod stdio;
+mod store;
+
+use crate::lab::{Lab, PLAIN, Page, SECURE};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Section {
+    Stdio,
+    Metered,
+    Doors,
+    Reading,
+    Browser,
+    Footprint,
+    Slow,
+    Pool,
+    Store,
+}
+
+impl Section {
+    pub async fn run(self, lab: &Lab) -> anyhow::Result<()> {
+        match self {
+            Section::Stdio => stdio::run(lab).await,
+            Section::Metered => metered::run(lab).await,
+            Section::Doors => doors::run(lab).await,
+            Section::Reading => reading::run(lab).await,
+            Section::Browser => browser::run(lab).await,
+            Section::Footprint => footprint::run(lab).await,
+            Section::Slow => slow::run(lab).await,
+            Section::Pool => pool::run(lab).await,
+            Section::Store => store::run(lab).await,
+        }
+    }
+}
+
+/// The page, origin and number of calls at once of each row of raw fetches.
+fn loads(lab: &Lab) -> [(&Page, &'static str, usize); 10] {
+    let Lab { small, medium, large, .. } = lab;
+    [
+        (small, PLAIN, 1),
+        (small, PLAIN, 32),
+        (small, PLAIN, 1000),
+        (small, SECURE, 1),
+        (small, SECURE, 32),
+        (medium, PLAIN, 1),
+        (medium, PLAIN, 32),
+        (medium, SECURE, 1),
+        (large, PLAIN, 1),
+        (large, SECURE, 1),
+    ]
+}
+
+fn describe((page, origin, at_once): (&Page, &str, usize)) -> String {
+    format!("{}, {}, {at_once} at once", page.size, if origin == SECURE { "TLS" } else { "HTTP" })
+}
