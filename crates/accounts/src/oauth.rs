@@ -1,16 +1,45 @@
-//! Connected apps and their tokens. No token is issued yet, so every credential is taken for an API key.
+//! The records behind signing in: OAuth clients, connected apps and their tokens, and people's sign-ins to
+//! the dashboard. The protocol itself is the dashboard's. Every secret is stored as a hash.
 
-use crate::{Accounts, AuthError, identity::Bearer, store::Migration};
+mod apps;
+mod clients;
+mod sign_ins;
+#[cfg(test)]
+mod tests;
+mod tokens;
+
+pub use apps::{App, Consent};
+pub use clients::{Client, Registration};
+pub use sign_ins::SIGN_IN_LIFETIME;
+pub(crate) use tokens::bearer;
+pub use tokens::{ACCESS_LIFETIME, GrantError, Redemption, Tokens};
+
+use std::time::Duration;
+
+use crate::{Accounts, keys::random_text, store::Migration};
 
 /// Applied after the accounts' own, on both stores. Their tables move to PostgreSQL in order of creation.
-pub(crate) const MIGRATIONS: &[Migration] = &[];
+pub(crate) const MIGRATIONS: &[Migration] =
+    &[Migration { name: "oauth-1", script: include_str!("oauth/oauth-1.sql") }];
 
-/// Whether the credential has the form of our tokens. Such a one is never passed upstream.
-pub(crate) fn is_token(_credential: &str) -> bool {
-    false
+const PREFIX: &str = "fg_";
+
+/// Whether the credential is a token, ours or another server's JWT, and not an API key. A wrong token must be
+/// answered with a 401, and no token is ever passed upstream.
+pub(crate) fn is_token(credential: &str) -> bool {
+    credential.starts_with(PREFIX) || (credential.starts_with("eyJ") && credential.contains('.'))
 }
 
-/// Who presents this access token. The answer is cached until it expires or [`Accounts::revise`] runs.
-pub(crate) async fn bearer(_accounts: &Accounts, _token: &str) -> Result<Bearer, AuthError> {
-    Err(AuthError::InvalidToken)
+fn secret(kind: &str) -> String {
+    format!("{PREFIX}{kind}_{}", random_text(40))
+}
+
+fn new_id(kind: &str, length: usize) -> String {
+    format!("{kind}_{}", random_text(length).to_ascii_lowercase())
+}
+
+impl Accounts {
+    fn millis_after(&self, lifetime: Duration) -> i64 {
+        self.clock().millis() + lifetime.as_millis() as i64
+    }
 }
