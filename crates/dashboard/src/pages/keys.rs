@@ -1,0 +1,196 @@
+//! Making and revoking keys: one's own or, for an administrator, those of any account.
+
+use accounts::{Account, AccountId, IssuedKey, Key, NewKey};
+use axum::response::{IntoResponse, Redirect, Response};
+use jiff::Timestamp;
+use maud::{Markup, html};
+
+use crate::fields::Fields;
+use crate::person::{Person, Submission};
+use crate::problem::Problem;
+use crate::view::format::{ago, count};
+use crate::view::paging::Paging;
+use crate::view::{self, Section};
+use crate::{Site, State, client_configuration};
+
+/// The keys of one account, as one person sees them.
+struct Keys<'a> {
+    site: &'a Site,
+    person: &'a Person,
+    account: Account,
+}
+
+pub async fn show(site: State, person: Person, query: Fields) -> Result<Markup, Problem> {
+    let notice = html! { @if query.has("revoked") { (view::done("The key is revoked.")) } };
+    Keys::of(&site, &person, &query).await?.page(Paging::of(&query), notice, &Fields::default()).await
+}
+
+pub async fn create(site: State, Submission(person, form): Submission) -> Result<Response, Problem> {
+    let keys = Keys::of(&site, &person, &form).await?;
+    let issuing = async {
+        let rpm = form.number("rpm", "Calls a minute")?.unwrap_or(0);
+        let key =
+            NewKey { label: form.text("label").to_owned(), managing: form.text("kind") == "managing", rpm };
+        Ok::<_, Problem>((key.managing, site.accounts.create_key(keys.account.id, key).await?))
+    };
+    match issuing.await {
+        Ok((managing, key)) => {
+            person.audit("made a key", &key.id);
+            let shown = keys.shown_once(&key, managing);
+            Ok(keys.page(Paging::FIRST, shown, &Fields::default()).await?.into_response())
+        }
+        Err(problem) => {
+            Ok(view::refused(keys.page(Paging::FIRST, view::mistake(&problem.mendable()?), &form).await?))
+        }
+    }
+}
+
+pub async fn revoke(site: State, Submission(person, form): Submission) -> Result<Redirect, Problem> {
+    let keys = Keys::of(&site, &person, &form).await?;
+    let id = site.accounts.revoke_key(Some(keys.account.id), form.text("key")).await?;
+    person.audit("revoked a key", &id);
+    Ok(Redirect::to(&format!("{}&page={}&revoked=1", path(keys.account.id), Paging::of(&form).number())))
+}
+
+pub fn path(account: AccountId) -> String {
+    format!("/dashboard/keys?account={account}")
+}
+
+impl<'a> Keys<'a> {
+    async fn of(site: &'a Site, person: &'a Person, fields: &Fields) -> Result<Keys<'a>, Problem> {
+        let own = person.identity.account_id();
+        let id = fields.get("account").map_or(Ok(own), |id| id.parse().map(AccountId));
+        let id = id.map_err(|_| Problem::NotFound)?;
+        if id != own {
+            person.require_administrator()?;
+        }
+        Ok(Keys { site, person, account: site.accounts.account(id).await? })
+    }
+
+    /// `draft` is what the form for a new key holds.
+    async fn page(&self, paging: Paging, notice: Markup, draft: &Fields) -> Result<Markup, Problem> {
+        let mut keys = self.site.accounts.keys(Some(self.account.id), paging.window()).await?;
+        let (links, now) =
+            (paging.finish(&mut keys, &path(self.account.id)), self.site.accounts.clock().now());
+        let table = html! {
+            @if keys.is_empty() {
+                (view::empty("No keys here", html! { "Make one above." }))
+            } @else {
+                table.rows {
+                    thead { tr {
+                        th { "Label" } th { "Key" } th { "Kind" } th { "Id" } th { "Created" } th.number { "Status" }
+                    } }
+                    tbody { @for key in &keys { (self.row(key, paging, now)) } }
+                }
+            }
+            (links)
+        };
+        let content = html! {
+            (notice)
+            (view::card("New key", "", self.new_key_form(draft)))
+            (view::card("All keys", "Newest first", table))
+            (view::card("Revoke a leaked key", "", self.revoke_form()))
+        };
+        let lead = "An agent key calls the tools. A managing key also signs in here, so keep it from agents.";
+        Ok(match self.account.id == self.person.identity.account_id() {
+            true => view::page(self.person, Section::Keys, "Keys", lead, content),
+            false => view::page(
+                self.person,
+                Section::Accounts,
+                &format!("Keys of {}", self.account.name),
+                lead,
+                content,
+            ),
+        })
+    }
+
+    fn account_field(&self) -> Markup {
+        html! { input type="hidden" name="account" value=(self.account.id); }
+    }
+
+    fn new_key_form(&self, draft: &Fields) -> Markup {
+        let fields = html! {
+            (self.account_field())
+            .fields {
+                label.wide {
+                    "Label" input name="label" value=[draft.get("label")] maxlength="64" placeholder="Where it is used";
+                }
+                label {
+                    "Kind"
+                    select name="kind" {
+                        option value="agent" { "Agent" }
+                        option value="managing" selected[draft.text("kind") == "managing"] { "Managing" }
+                    }
+                }
+                label {
+                    "Calls a minute"
+                    input type="number" name="rpm" value=[draft.get("rpm")] min="0" placeholder="As the account";
+                }
+                button.primary { "Create key" }
+            }
+        };
+        self.person.form(&path(self.account.id), fields)
+    }
+
+    fn revoke_form(&self) -> Markup {
+        let fields = html! {
+            (self.account_field())
+            .fields {
+                label.wide { "The key or its id" input name="key" autocomplete="off" spellcheck="false" required; }
+                button { "Revoke now" }
+            }
+        };
+        self.person.form("/dashboard/keys/revoke", fields)
+    }
+
+    fn row(&self, key: &Key, paging: Paging, now: Timestamp) -> Markup {
+        let is_current = key.id == self.person.identity.credential();
+        let label = if key.label.is_empty() { "No label" } else { &key.label };
+        let question = html! {
+            h2 { "Revoke " bdi { "“" (label) "”" } "?" }
+            p {
+                "Whatever uses the key ending in " code { (key.ending) } " stops working. This cannot be undone."
+                @if is_current { strong { " You signed in with it, and will be signed out." } }
+            }
+        };
+        let fields = html! {
+            (self.account_field())
+            input type="hidden" name="key" value=(key.id);
+            input type="hidden" name="page" value=(paging.number());
+        };
+        html! {
+            tr.ended[key.revoked_at.is_some()] {
+                td.main { bdi { (label) } @if is_current { " " span.badge.good { "signed in" } } }
+                td { code { "pk_live_…" (key.ending) } }
+                td {
+                    @if key.managing { "Managing" } @else { "Agent" }
+                    @if key.rpm > 0 { span.muted { ", " (count(key.rpm)) " a minute" } }
+                }
+                td.muted { code { (key.id) } }
+                td.muted { (ago(key.created_at, now)) }
+                td.number {
+                    @match key.revoked_at {
+                        Some(time) => { "Revoked " (ago(time, now)) }
+                        None => (view::confirm(self.person, "Revoke", &key.id, question, "/dashboard/keys/revoke", fields)),
+                    }
+                }
+            }
+        }
+    }
+
+    fn shown_once(&self, key: &IssuedKey, managing: bool) -> Markup {
+        html! {
+            section.card.issued role="status" data-once {
+                h2 { "Copy the new key now" }
+                p.muted { "Only its hash is stored, so it cannot be shown again." }
+                (view::copyable("the key", &key.secret))
+                @if !managing {
+                    details {
+                        summary { "Client configuration with this key" }
+                        (view::copyable("the configuration", &client_configuration(&self.site.public_url, &key.secret)))
+                    }
+                }
+            }
+        }
+    }
+}
