@@ -137,16 +137,26 @@ impl Accounts {
 
     /// The keys of one account or of all, newest first within each, revoked ones included.
     pub async fn keys(&self, account: Option<AccountId>, page: Page) -> Result<Vec<Key>, Error> {
-        let (first, last) = scope(account);
-        let listing = sql!(
-            "SELECT keys.id, name, ending, label, managing, keys.rpm, created_at, revoked_at
-             FROM keys JOIN accounts ON accounts.id = account_id
-             WHERE account_id BETWEEN $1 AND $2 ORDER BY account_id DESC, number DESC LIMIT $3 OFFSET $4",
-            first,
-            last,
-            page.limit,
-            page.offset,
-        );
+        let select = "SELECT keys.id, name, ending, label, managing, keys.rpm, created_at, revoked_at
+                      FROM keys JOIN accounts ON accounts.id = account_id";
+        let listing = match account {
+            // An account's keys are numbered without gaps, so any page is found without skipping rows.
+            Some(account) => sql!(
+                format!(
+                    "{select} WHERE account_id = $3
+                         AND number <= (SELECT MAX(number) FROM keys WHERE account_id = $3) - $2
+                     ORDER BY number DESC LIMIT $1"
+                ),
+                page.limit,
+                page.offset,
+                account,
+            ),
+            None => sql!(
+                format!("{select} ORDER BY account_id DESC, number DESC LIMIT $1 OFFSET $2"),
+                page.limit,
+                page.offset,
+            ),
+        };
         self.store().patient().query(listing).await?.all(|row| {
             Ok(Key {
                 id: row.read()?,

@@ -68,10 +68,10 @@ impl App {
     }
 
     /// The `WWW-Authenticate` value of a 401.
-    fn challenge(&self) -> String {
+    fn challenge(&self, headers: &HeaderMap) -> String {
         format!(
             r#"Bearer realm="foura-mcp", resource_metadata="{}{}""#,
-            self.public_url,
+            dashboard::resource_base(&self.public_url, headers),
             dashboard::RESOURCE_METADATA_PATH
         )
     }

@@ -63,13 +63,13 @@ async fn post(State(app): State<Arc<App>>, request: axum::extract::Request) -> R
     };
     let Some(credential) = credential(headers) else {
         return unauthorized(
-            app.challenge(),
+            app.challenge(headers),
             "Missing API key. Send 'Authorization: Bearer pk_live_...' with each request.",
         );
     };
     let caller = app.caller(credential).await;
     if let Caller::Refused(why @ (AuthError::InvalidToken | AuthError::AccessRevoked)) = &caller {
-        return unauthorized(app.challenge(), &format!("Sign in again: {why}."));
+        return unauthorized(app.challenge(headers), &format!("Sign in again: {why}."));
     }
 
     let packet = Packet::parse(body::parse(&bytes));

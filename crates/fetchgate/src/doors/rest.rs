@@ -52,7 +52,7 @@ pub async fn authorize(app: &App, headers: &HeaderMap) -> Result<Caller, Refusal
             caller => return Ok(caller),
         },
     };
-    Err(refusal.challenging(app))
+    Err(refusal.challenging(app, headers))
 }
 
 async fn tools(State(app): State<Arc<App>>, headers: HeaderMap) -> Result<Response, Refusal> {

@@ -4,7 +4,7 @@ use accounts::AuthError;
 use axum::Json;
 use axum::response::{IntoResponse, Response};
 use contract::{Code, Object, Reply, Stage};
-use http::{HeaderValue, StatusCode, header};
+use http::{HeaderMap, HeaderValue, StatusCode, header};
 
 use crate::doors::App;
 
@@ -85,9 +85,9 @@ impl Refusal {
     }
 
     /// Tells a client that was refused for its credential where to sign in.
-    pub fn challenging(mut self, app: &App) -> Refusal {
+    pub fn challenging(mut self, app: &App, headers: &HeaderMap) -> Refusal {
         if self.status == StatusCode::UNAUTHORIZED {
-            self.challenge = app.challenge().try_into().ok();
+            self.challenge = app.challenge(headers).try_into().ok();
         }
         self
     }
