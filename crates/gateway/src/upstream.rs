@@ -21,6 +21,8 @@ use crate::judge::kind_of;
 use crate::pipeline::Context;
 use errand::Errand;
 
+const BROWSER_REDIRECTS: u8 = 20;
+
 pub struct Upstream {
     pub base: Url,
     key: Option<String>,
@@ -164,8 +166,10 @@ impl Upstream {
         {
             return Ok(delivery);
         }
-        let mut request =
-            Request { cookies: page.cookies.clone(), follow_redirects: 20, ..context.call.request.clone() };
+        let mut request = Request { cookies: page.cookies.clone(), ..context.call.request.clone() };
+        if delivery.rendered {
+            request.follow_redirects = BROWSER_REDIRECTS;
+        }
         let agent = page.user_agent.as_deref().and_then(|agent| HeaderValue::from_str(agent).ok());
         request.headers.extend(agent.map(|agent| (header::USER_AGENT, agent)));
         let exit = exit.as_deref().or(context.call.exit.as_deref());

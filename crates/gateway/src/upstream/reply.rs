@@ -7,7 +7,7 @@ use std::sync::Arc;
 use base64::prelude::*;
 use contract::{Code, Failure, Hop, Lease, Object, Page, Source, Stage, Tool, prefix};
 use http::{HeaderMap, HeaderName, HeaderValue};
-use serde::de::{Deserializer as _, Visitor};
+use serde::de::{Deserializer as _, IgnoredAny, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -159,12 +159,9 @@ pub fn signed(failure: Failure, head: &Hop) -> Failure {
 /// The bytes, and whether they are the site's own. Parsed JSON keeps its text, and so its digits.
 fn read_body(json: &str, tool: Tool, details: Option<&Details>) -> Option<(Vec<u8>, bool)> {
     #[derive(serde::Deserialize)]
-    struct Buffer {
-        data: Vec<u8>,
-    }
-    #[derive(serde::Deserialize)]
-    struct Tagged<'a> {
+    struct Buffer<'a, Data> {
         r#type: &'a str,
+        data: Data,
     }
     if json.starts_with('"') {
         let text = serde_json::Deserializer::from_str(json).deserialize_bytes(Unescaped).ok()?;
@@ -174,10 +171,13 @@ fn read_body(json: &str, tool: Tool, details: Option<&Details>) -> Option<(Vec<u
             None => Some((text, false)),
         };
     }
-    if asks_for_bytes(tool)
-        && serde_json::from_str(json).is_ok_and(|tagged: Tagged| tagged.r#type == "Buffer")
-    {
-        return Some((serde_json::from_str::<Buffer>(json).ok()?.data, true));
+    if asks_for_bytes(tool) {
+        if let Ok(Buffer { r#type: "Buffer", data }) = serde_json::from_str(json) {
+            return Some((data, true));
+        }
+        if let Ok(Buffer { r#type: "Buffer", data: IgnoredAny }) = serde_json::from_str(json) {
+            return None;
+        }
     }
     (tool != Tool::Browser || json.starts_with(['{', '['])).then(|| (json.into(), false))
 }

@@ -212,6 +212,10 @@ fn delivery(context: &Context, errand: &Errand, reply: &Reply, page: Page) -> De
 /// Adds the members that the called tool's own failures have.
 fn reported(context: &Context, errand: &Errand, reply: &Reply, mut failure: Failure) -> Failure {
     let request = errand.request;
+    if let Some(proxy) = errand.exit.filter(|exit| is_own_proxy(exit)) {
+        // It may hold a password.
+        failure.message = failure.message.replace(proxy, "`proxy`");
+    }
     let moved = reply.details.as_ref().and_then(|details| details.url.as_ref());
     if moved.is_some() || matches!(failure.source, Source::Target | Source::Proxy) {
         failure = failure.with("url", moved.unwrap_or(&request.url).as_str());

@@ -113,6 +113,12 @@ fn refusal(tool: Tool, failure: &Failure, fields: &Object, headers: &mut HeaderM
         body["service"] = tool.service().into();
         (body["current"], body["limits"]) = (fields["current"].clone(), fields["limits"].clone());
     }
+    // The refusal of a later hop still tells of the attempts before it.
+    if failure.stage == Stage::Sent {
+        for &name in members(tool).iter().filter(|name| fields.contains_key(**name)) {
+            body[name] = fields[name].clone();
+        }
+    }
     if let Some(seconds) = wait {
         body["retryAfter"] = seconds.into();
         headers.insert(header::RETRY_AFTER, seconds.into());
