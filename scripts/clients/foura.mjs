@@ -67,7 +67,7 @@ await check("a site's refusals", keys.paying, async (call) => {
       const failed = await call(tool, `/${status}`);
       assert.deepEqual([failed.code, failed.status, failed.credits], [code, Number(status), 0], tool);
     }
-    assert.equal((await call(tool, "/captcha", { unblocker: false, timeout_ms: 8000 })).code, "forbidden", tool);
+    assert.equal((await call(tool, "/captcha", { unblocker: false })).code, "forbidden", tool);
   }
   assert.equal((await call("proxy", "/", { exitCountries: ["DE"] })).code, "no_eligible_proxy");
   const { proxy } = await call("proxy", "/");

@@ -236,14 +236,14 @@ fn odd_but_readable_replies_work() {
 #[test]
 fn a_post_is_repeatable_only_if_it_cannot_have_left() {
     let bench = Bench::new();
-    let post =
-        |reply| bench.call("single", json!({"url": TARGET, "method": "POST", "timeout_ms": 300}), reply);
+    let post = |reply| bench.call("single", json!({"url": TARGET, "method": "POST"}), reply);
     post(Response::json(json!({"status": 0, "error": "Timeout was reached"}))).fails("upstream_unknown");
     post(Response::json(json!({"error": "Oops"})).status(500)).fails("upstream_unknown");
     post(Response::raw("").then_reset()).fails("upstream_unknown");
     post(Response::json(json!({"error": "Rate limit exceeded"})).status(429)).fails("rate_limited");
     post(Response::json(json!({"error": "At capacity", "current": {}})).status(503)).fails("at_capacity");
-    post(Response::silence()).fails("upstream_unknown");
+    let hurried = json!({"url": TARGET, "method": "POST", "timeout_ms": 1000});
+    bench.call("single", hurried, Response::silence()).fails("upstream_unknown");
     assert_eq!(bench.upstream.api.hits(), 6);
 
     let closed = Refusing::default();
