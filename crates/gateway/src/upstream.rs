@@ -1,5 +1,6 @@
 //! The fetch step as a call to FourA's API or another Fetchgate's.
 
+mod body;
 mod errand;
 mod link;
 mod price;

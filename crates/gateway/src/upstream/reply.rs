@@ -1,18 +1,15 @@
 //! Reads a reply of the upstream API, and checks the type of each member that we know.
 
-use std::collections::HashMap;
-use std::fmt;
 use std::sync::Arc;
 
-use base64::prelude::*;
 use contract::{Code, Failure, Hop, Lease, Object, Page, Source, Stage, Tool, prefix};
 use http::{HeaderMap, HeaderName, HeaderValue};
-use serde::de::{Deserializer as _, IgnoredAny, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::body::{self, Members};
 use super::errand::asks_for_bytes;
-use super::relay::{self, Details, Form};
+use super::relay::{self, Details};
 
 const MAX_ERROR_CHARS: usize = 1000;
 const EXCERPT_CHARS: usize = 200;
@@ -71,7 +68,8 @@ impl Reply {
         let Page { response: head, body: json, lease, .. } = page;
         let quoted = |text: &str, chars| prefix(&text.replace(key, "…"), chars).to_owned();
         let wrong = |what: &str| misshapen(&head, what);
-        let Ok(given) = serde_json::from_slice::<HashMap<String, &RawValue>>(&json) else {
+        let expects_buffer = asks_for_bytes(tool) && !head.headers.contains_key(relay::DETAILS);
+        let Some(Members { given, buffer }) = Members::split(&json, expects_buffer) else {
             if serde_json::from_slice::<&RawValue>(&json).is_ok() {
                 return Err(wrong("it is not an object"));
             }
@@ -108,7 +106,8 @@ impl Reply {
         let field = tool.body_field();
         // A page of JSON may be `null` itself.
         let body = if tool == Tool::Auto { given.get(field).map(|raw| raw.get()) } else { present(field) };
-        let body = body.map(|json| read_body(json, tool, details.as_ref()));
+        let body = body.map(|json| body::read(json, tool, details.as_ref()));
+        let body = buffer.map(|bytes| Some((bytes, true))).or(body);
         let body = body.map(|body| body.ok_or_else(|| wrong(&format!("`{field}` has the wrong type"))));
         let (body, is_exact) =
             body.transpose()?.map_or((None, true), |(body, is_exact)| (Some(body), is_exact));
@@ -153,47 +152,6 @@ pub fn signed(failure: Failure, head: &Hop) -> Failure {
     match head.header(relay::REQUEST_ID) {
         Some(id) => failure.with("upstream_request_id", prefix(id, 100)),
         None => failure,
-    }
-}
-
-/// The bytes, and whether they are the site's own. Parsed JSON keeps its text, and so its digits.
-fn read_body(json: &str, tool: Tool, details: Option<&Details>) -> Option<(Vec<u8>, bool)> {
-    #[derive(serde::Deserialize)]
-    struct Buffer<'a, Data> {
-        r#type: &'a str,
-        data: Data,
-    }
-    if json.starts_with('"') {
-        let text = serde_json::Deserializer::from_str(json).deserialize_bytes(Unescaped).ok()?;
-        return match details.map(|details| details.form) {
-            Some(Form::Bytes) => Some((text, true)),
-            Some(Form::Base64 | Form::Screenshot) => Some((BASE64_STANDARD.decode(text).ok()?, true)),
-            None => Some((text, false)),
-        };
-    }
-    if asks_for_bytes(tool) {
-        if let Ok(Buffer { r#type: "Buffer", data }) = serde_json::from_str(json) {
-            return Some((data, true));
-        }
-        if let Ok(Buffer { r#type: "Buffer", data: IgnoredAny }) = serde_json::from_str(json) {
-            return None;
-        }
-    }
-    (tool != Tool::Browser || json.starts_with(['{', '['])).then(|| (json.into(), false))
-}
-
-/// A JSON string as bytes, since JavaScript's may hold half a surrogate pair and Rust's may not.
-struct Unescaped;
-
-impl Visitor<'_> for Unescaped {
-    type Value = Vec<u8>;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a string")
-    }
-
-    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Vec<u8>, E> {
-        Ok(bytes.to_vec())
     }
 }
 
