@@ -8,7 +8,7 @@ RUN cargo build --release --locked -p fetchgate
 FROM debian:bookworm-slim
 RUN apt-get update \
     && apt-get install -y --no-install-recommends \
-        ca-certificates chromium-headless-shell chromium-sandbox fonts-dejavu-core tini \
+        ca-certificates chromium-headless-shell chromium-sandbox fonts-dejavu-core libnss3-tools tini \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --system --home-dir /var/lib/fetchgate fetchgate \
     && install -d -m 700 -o fetchgate -g fetchgate /var/lib/fetchgate
