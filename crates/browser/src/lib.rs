@@ -15,6 +15,7 @@ mod process;
 mod profile;
 mod protocol;
 mod read;
+mod scripts;
 mod settle;
 mod tab;
 mod traffic;

@@ -20,6 +20,8 @@ const CHALLENGE_LIMIT: Duration = Duration::from_secs(15);
 const FRAME: Duration = Duration::from_millis(200);
 /// How often a page that we wait for is looked at.
 const GLANCE: Duration = Duration::from_millis(50);
+/// The pause between looks at a page that is loading. The look itself waits for the load.
+const BLINK: Duration = Duration::from_millis(5);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mood {
@@ -39,6 +41,8 @@ pub struct Look {
     pub next_timer: Option<Duration>,
     /// It has started work that ends without a timer or a request, such as drawing a frame.
     pub busy: bool,
+/// It has tasks waiting to run, as when a framework renders in slices.
+pub working: bool,
     /// Its requests changed while we looked, so the look may be out of date.
     pub stale: bool,
     pub mood: Mood,
@@ -70,7 +74,7 @@ pub struct Pace {
 impl Pace {
     pub fn step(&mut self, look: Look, traffic: &Traffic, now: Instant) -> Step {
         if !look.parsed {
-            return AGAIN;
+            return Step::Wait(BLINK);
         }
         let since_parsed = now - *self.parsed.get_or_insert(now);
         let limit = match look.mood {
@@ -82,7 +86,7 @@ impl Pace {
             return Step::Done;
         }
         if !look.loaded && since_parsed < MOMENT {
-            return AGAIN;
+            return Step::Wait(BLINK);
         }
 
         let page_now = now + self.skipped;
@@ -96,12 +100,12 @@ impl Pace {
         let awaited = traffic.pending.values().any(|request| match request.kind {
             Kind::Part => true,
             Kind::Data => now < request.since + moment,
-            Kind::Poll => now < request.since + moment && request.since + self.skipped < horizon,
+            Kind::Aside => now < request.since + moment && request.since + self.skipped < horizon,
         });
         if awaited {
             return Step::Wait(GLANCE);
         }
-        if look.stale && page_now < horizon + AFTERMATH {
+        if look.working || (look.stale && page_now < horizon + AFTERMATH) {
             return AGAIN;
         }
 
@@ -130,7 +134,7 @@ mod tests {
     use crate::traffic::Pending;
 
     const LOADED: Look =
-        Look { parsed: true, loaded: true, next_timer: None, busy: false, stale: false, mood: Mood::Content };
+        Look { parsed: true, loaded: true, next_timer: None, busy: false, working: false, stale: false, mood: Mood::Content };
 
     fn ms(count: u64) -> Duration {
         Duration::from_millis(count)

@@ -21,6 +21,8 @@ const OPENING: usize = 32;
 pub enum Error {
     Closed,
     TooLarge,
+    /// We gave up waiting, and may try again.
+    Interrupted,
     /// Chromium declined the command, or answered in a shape that we do not know.
     Refused(String),
 }
@@ -28,7 +30,7 @@ pub enum Error {
 impl From<Error> for Failure {
     fn from(error: Error) -> Failure {
         match error {
-            Error::Closed => failures::gone(),
+            Error::Closed | Error::Interrupted => failures::gone(),
             Error::TooLarge => failures::too_heavy("is too large to read"),
             Error::Refused(why) => {
                 tracing::warn!(why, "the browser refused a command");

@@ -82,12 +82,17 @@ impl Pool {
     }
 
     /// Called after a render rather than before, so that the two do not compete for a core.
-    pub fn restock(&self) {
-        if let Some(serving) = self.state.lock().serving() {
-            while serving.ready.len() < READY_TABS {
-                serving.ready.push_back(self.open(&serving.process));
+    pub fn restock(self: &Arc<Self>) {
+        let pool = self.clone();
+        tokio::spawn(async move {
+            // After a retirement or a crash this starts the successor, before a call has to wait for it.
+            pool.clone().start().await.ok();
+            if let Some(serving) = pool.state.lock().serving() {
+                while serving.ready.len() < READY_TABS {
+                    serving.ready.push_back(pool.open(&serving.process));
+                }
             }
-        }
+        });
     }
 
     pub fn health(&self) -> Health {

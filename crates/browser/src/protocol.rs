@@ -78,6 +78,7 @@ pub struct Challenge {
 #[serde(default, rename_all = "camelCase")]
 pub struct Network {
     pub request_id: String,
+    pub loader_id: String,
     pub frame_id: String,
     #[serde(rename = "type")]
     pub kind: String,

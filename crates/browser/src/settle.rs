@@ -7,19 +7,17 @@ use contract::{Failure, Visit, defense};
 use futures_util::future::{join, join_all};
 use http::header;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
+
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::pace::{Look, Mood, Pace, Step};
 use crate::pipe::Error;
 use crate::protocol::Text;
+use crate::scripts::{LOOK, TIDY, World};
 use crate::tab::Tab;
 use crate::watch::State;
 
-const LOOK: &str = include_str!("scripts/look.js");
-/// A page that lets nothing else run for this long has its scripts stopped, and is read as it stands.
-const SPIN: Duration = Duration::from_secs(5);
 /// A page that has reloaded itself this often is read as soon as it is parsed.
 const RELOADS: u32 = 3;
 const RETRY: Duration = Duration::from_millis(20);
@@ -33,12 +31,15 @@ pub struct Report {
     pub brief: bool,
     /// It has what the caller waits for.
     pub found: bool,
+    /// It is a PDF that was labelled as HTML.
+    pub is_pdf: bool,
     parsed: bool,
     loaded: bool,
     /// A refresh is about to replace it.
     leaving: bool,
     next_timer: Option<f64>,
     busy: bool,
+working: bool,
     unfinished: bool,
     scrolled: bool,
     bad_selector: bool,
@@ -56,15 +57,14 @@ pub struct Settler<'a> {
     /// Which document of the main frame the fields below are about.
     pub document: u32,
     pace: Pace,
-    /// Our own script context in each document, which the page cannot touch. The main one is under "".
-    worlds: HashMap<String, u64>,
-    scripts_stopped: bool,
+    /// By the id of their document. The main one is under "".
+    worlds: HashMap<String, World>,
 }
 
 impl<'a> Settler<'a> {
     pub fn new(tab: &'a Tab, visit: &'a Visit, hurry: Instant) -> Settler<'a> {
         let (pace, worlds) = Default::default();
-        Settler { tab, visit, hurry, met_defense: None, document: 0, pace, worlds, scripts_stopped: false }
+        Settler { tab, visit, hurry, met_defense: None, document: 0, pace, worlds }
     }
 
     /// Never ends for a page that is never parsed; the caller bounds the time.
@@ -79,10 +79,12 @@ impl<'a> Settler<'a> {
                 self.pace.real_time = reloads > 0;
                 self.worlds.clear();
             }
-            let report = match self.look_or_stop_scripts(std::mem::take(&mut skip), back_to_top).await {
+            let looked =
+                self.tab.despite_spinning(self.hurry, self.look(std::mem::take(&mut skip), back_to_top));
+            let report = match looked.await {
                 Ok(report) => report,
-                // The document went away under the look, or the scripts were stopped in the middle of it.
-                Err(Error::Refused(_)) => {
+                // The document went away under the look, or its scripts were stopped.
+                Err(Error::Refused(_) | Error::Interrupted) => {
                     sleep(RETRY).await;
                     continue;
                 }
@@ -100,7 +102,9 @@ impl<'a> Settler<'a> {
                 let look = self.interpret(&state, &report, changes);
                 let gave_up = reloads >= RELOADS || (look.mood == Mood::Challenge && !self.visit.unblocker);
                 if look.parsed
-                    && (self.scripts_stopped || Instant::now() >= self.hurry || (gave_up && report.found))
+                    && (self.tab.scripts_are_stopped()
+                        || Instant::now() >= self.hurry
+                        || (gave_up && report.found))
                 {
                     return Ok(report);
                 }
@@ -132,10 +136,10 @@ impl<'a> Settler<'a> {
         }
     }
 
-    /// Runs one of our scripts, a function of one argument, in the main document.
-    pub async fn run<T: DeserializeOwned>(&mut self, script: &str, argument: Value) -> Result<T, Error> {
+    /// Clears the settled page for a reader, and gives its height.
+    pub async fn tidy(&mut self) -> Result<u32, Error> {
         let world = self.world(&self.tab.watch.main_frame, "").await?;
-        call(self.tab, world, script, argument).await
+        world.run(&self.tab.session, TIDY, Value::Null).await
     }
 
     /// Waits until no navigation is under way.
@@ -178,24 +182,10 @@ impl<'a> Settler<'a> {
                 .next_timer
                 .and_then(|ms| Duration::try_from_secs_f64(ms.max(0.0) / 1000.0).ok()),
             busy: report.busy,
+working: report.working,
             stale: state.traffic.changes != changes,
             mood,
         }
-    }
-
-    async fn look_or_stop_scripts(&mut self, skip: Duration, back_to_top: bool) -> Result<Report, Error> {
-        let tab = self.tab;
-        let patience = self.hurry.saturating_duration_since(Instant::now()).clamp(SPIN / 5, SPIN);
-        if let Ok(report) = timeout(patience, self.look(skip, back_to_top)).await {
-            return report;
-        }
-        // Chromium also holds our commands back while it fetches the next document.
-        if !tab.watch.state().navigation.is_moving() {
-            tab.session.send("Emulation.setScriptExecutionDisabled", json!({"value": true}));
-            tab.session.send("Runtime.terminateExecution", json!({}));
-            self.scripts_stopped = true;
-        }
-        Err(Error::Refused("no answer".to_owned()))
     }
 
     /// The main frame's report, with what its child frames are doing folded in.
@@ -219,8 +209,10 @@ impl<'a> Settler<'a> {
         });
         let mut for_main = common.clone();
         for_main["main"] = json!({"refresh": refresh, "backToTop": back_to_top});
-        let children = children.into_iter().map(|world| call::<Report>(tab, world, LOOK, common.clone()));
-        let (main, children) = join(call::<Report>(tab, main, LOOK, for_main), join_all(children)).await;
+        let children =
+            children.into_iter().map(|world| world.run::<Report>(&tab.session, LOOK, common.clone()));
+        let (main, children) =
+            join(main.run::<Report>(&tab.session, LOOK, for_main), join_all(children)).await;
         let mut report = main?;
         for child in children.into_iter().flatten() {
             report.next_timer = report.next_timer.into_iter().chain(child.next_timer).reduce(f64::min);
@@ -230,39 +222,12 @@ impl<'a> Settler<'a> {
         Ok(report)
     }
 
-    async fn world(&mut self, frame: &str, document: &str) -> Result<u64, Error> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct World {
-            execution_context_id: u64,
-        }
+    async fn world(&mut self, frame: &str, document: &str) -> Result<World, Error> {
         if let Some(world) = self.worlds.get(document) {
             return Ok(*world);
         }
-        let params = json!({"frameId": frame, "worldName": "fetchgate"});
-        let world: World = self.tab.session.call("Page.createIsolatedWorld", params).await?;
-        self.worlds.insert(document.to_owned(), world.execution_context_id);
-        Ok(world.execution_context_id)
+        let world = World::create(&self.tab.session, frame).await?;
+        self.worlds.insert(document.to_owned(), world);
+        Ok(world)
     }
-}
-
-async fn call<T: DeserializeOwned>(tab: &Tab, world: u64, script: &str, argument: Value) -> Result<T, Error> {
-    #[derive(Deserialize)]
-    struct Called<T> {
-        result: Returned<T>,
-    }
-    #[derive(Deserialize)]
-    struct Returned<T> {
-        value: Option<T>,
-        description: Option<Text>,
-    }
-    let params = json!({
-        "functionDeclaration": script.trim_end().trim_end_matches(';'),
-        "executionContextId": world,
-        "arguments": [{"value": argument}],
-        "awaitPromise": true,
-        "returnByValue": true,
-    });
-    let Called { result } = tab.session.call("Runtime.callFunctionOn", params).await?;
-    result.value.ok_or_else(|| Error::Refused(result.description.unwrap_or_default().0))
 }

@@ -1,7 +1,8 @@
 //! One tab in a context of its own, prepared before any call needs it and never used twice.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
 
 use contract::Failure;
 use egress::Egress;
@@ -10,18 +11,18 @@ use futures_util::future::try_join_all;
 use serde_json::{Value, json};
 use tokio::runtime::Handle;
 use tokio::sync::OwnedSemaphorePermit;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 
-use crate::pipe::Session;
+use crate::pipe::{Error, Session};
 use crate::pool::HUNG;
 use crate::process::Process;
+use crate::scripts::{CLOCK, LOOK, WARM_UP, World};
 use crate::watch::Watch;
-use crate::{failures, headers};
+use crate::{failures, headers, read};
 
-/// Teaches the context the relay's password, and has the renderer load its fonts and layout code.
-const WARM_UP: &str = include_str!("scripts/warm-up.js");
 const WARM_UP_URL: &str = "http://warm-up.invalid/";
-const CLOCK: &str = include_str!("scripts/clock.js");
+/// A page that lets nothing else run for this long has its scripts stopped, and is read as it stands.
+const SPIN: Duration = Duration::from_secs(5);
 
 pub struct Tab {
     pub session: Session,
@@ -31,6 +32,7 @@ pub struct Tab {
     /// The name of the events by which our script asks the page's clock. The page cannot guess it.
     pub channel: String,
     pub max_body: usize,
+    scripts_stopped: AtomicBool,
 }
 
 /// Cookies, storage and cache of one call. Dropping it closes everything in it.
@@ -64,7 +66,15 @@ impl Tab {
         let session = browser.of_tab(&session);
         let watch = Arc::new(Watch::new(session.clone(), target, relay.password().to_owned(), max_body));
         session.listen(watch.clone());
-        let tab = Tab { session, watch, relay, context, channel: uuid::Uuid::new_v4().to_string(), max_body };
+        let tab = Tab {
+            session,
+            watch,
+            relay,
+            context,
+            channel: uuid::Uuid::new_v4().to_string(),
+            max_body,
+            scripts_stopped: false.into(),
+        };
         tab.prepare().await?;
         Ok(tab)
     }
@@ -72,25 +82,62 @@ impl Tab {
     async fn prepare(&self) -> Result<(), Failure> {
         let process = &self.context.process;
         let no_downloads = json!({"behavior": "deny", "browserContextId": self.context.id});
-        let clock = format!("({})({:?})", CLOCK.trim_end().trim_end_matches(';'), self.channel);
+        let clock = CLOCK.applied_to(json!(self.channel));
         let run = |method, params| self.session.run(method, params);
         try_join_all([
             process.session.run("Browser.setDownloadBehavior", no_downloads),
             run("Inspector.enable", json!({})),
             run("Page.enable", json!({})),
-            run("Page.addScriptToEvaluateOnNewDocument", json!({"source": clock})),
+            run("Page.addScriptToEvaluateOnNewDocument", json!({"source": clock, "runImmediately": true})),
             // We never ask for bodies this way, so none need be kept.
             run(
                 "Network.enable",
                 json!({"maxTotalBufferSize": 1, "maxResourceBufferSize": 1, "maxPostDataSize": 1}),
             ),
+            // Full Chromium would ask every site for its icon.
+            run("Network.setBlockedURLs", json!({"urls": ["*/favicon.ico"]})),
             run("Network.setBypassServiceWorker", json!({"bypass": true})),
             run("Emulation.setUserAgentOverride", headers::identity(&process.version, None, None)),
             run("Fetch.enable", interception(&[json!({"urlPattern": WARM_UP_URL})])),
         ])
         .await?;
-        let warm_up = format!("({})({WARM_UP_URL:?})", WARM_UP.trim_end().trim_end_matches(';'));
-        Ok(run("Runtime.evaluate", json!({"expression": warm_up, "awaitPromise": true})).await?)
+        Ok(self.rehearse().await?)
+    }
+
+    /// Goes through the steps of a visit on the blank page: in a new process, each is slow the first time.
+    async fn rehearse(&self) -> Result<(), Error> {
+        let warm_up = json!({"expression": WARM_UP.applied_to(json!(WARM_UP_URL)), "awaitPromise": true});
+        self.session.run("Runtime.evaluate", warm_up).await?;
+        let world = World::create(&self.session, &self.watch.main_frame).await?;
+        world.run::<Value>(&self.session, LOOK, json!({"channel": self.channel, "main": {}})).await?;
+        read::html(self).await?;
+        self.session.run("DOM.disable", json!({})).await
+    }
+
+    /// Gives up on a step that the page leaves no time for, and stops its scripts so that the next try succeeds.
+    /// Near `hurry`, it does so sooner.
+    pub async fn despite_spinning<T>(
+        &self,
+        hurry: Instant,
+        step: impl Future<Output = Result<T, Error>>,
+    ) -> Result<T, Error> {
+        if self.scripts_are_stopped() {
+            return step.await;
+        }
+        let patience = hurry.saturating_duration_since(Instant::now()).clamp(SPIN / 5, SPIN);
+        timeout(patience, step).await.unwrap_or_else(|_| {
+            // Chromium also holds our commands back while it fetches the next document.
+            if !self.watch.state().navigation.is_moving() {
+                self.session.send("Emulation.setScriptExecutionDisabled", json!({"value": true}));
+                self.session.send("Runtime.terminateExecution", json!({}));
+                self.scripts_stopped.store(true, Relaxed);
+            }
+            Err(Error::Interrupted)
+        })
+    }
+
+    pub fn scripts_are_stopped(&self) -> bool {
+        self.scripts_stopped.load(Relaxed)
     }
 
     pub fn is_alive(&self) -> bool {

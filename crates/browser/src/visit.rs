@@ -19,7 +19,6 @@ use crate::tab::{Tab, interception};
 use crate::watch::Ending;
 use crate::{Rendered, failures, read};
 
-const TIDY: &str = include_str!("scripts/tidy.js");
 /// The most time before the deadline that is kept for reading the page.
 const TIME_TO_READ: Duration = Duration::from_secs(2);
 
@@ -112,16 +111,19 @@ impl Load<'_> {
             let report = settler.settle().await?;
             // A page that does nothing but lead to a file stands for that file.
             let offered = self.tab.watch.state().navigation.offered_file.clone();
-            if let Some(url) = offered.filter(|_| report.brief) {
+            let mislabelled = Url::parse(&report.url).ok().filter(|_| report.is_pdf);
+            if let Some(url) = offered.filter(|_| report.brief).or(mislabelled) {
                 return self.ended(Ending::File(url)).await;
             }
-            let (content, cookies) = join(self.content(&mut settler), read::cookies(self.tab)).await;
+            let content = self.tab.despite_spinning(hurry, self.content(&mut settler));
+            let (content, cookies) = join(content, read::cookies(self.tab)).await;
             if self.tab.watch.state().navigation.documents != settler.document {
                 continue;
             }
             let (html, screenshot) = match content {
-                // A tab that crashes fails its commands just before it says why.
+                // The wait also lets a tab that crashed say so, which it does after failing its commands.
                 Err(Error::Refused(_)) if self.moves_on().await => continue,
+                Err(Error::Interrupted) => continue,
                 content => content?,
             };
             let mut page = self.page(html.into_bytes(), cookies?)?;
@@ -137,7 +139,7 @@ impl Load<'_> {
 
     async fn content(&self, settler: &mut Settler<'_>) -> Result<(String, Option<Vec<u8>>), Error> {
         let Visit { for_reading, screenshot, .. } = *self.visit;
-        let height = if for_reading || screenshot { settler.run(TIDY, Value::Null).await? } else { 0 };
+        let height = if for_reading || screenshot { settler.tidy().await? } else { 0 };
         let html = if for_reading { read::as_seen(self.tab).await? } else { read::html(self.tab).await? };
         Ok((html, if screenshot { Some(read::screenshot(self.tab, height).await?) } else { None }))
     }

@@ -104,8 +104,11 @@ impl Watch {
             "requestWillBeSent" if about.frame_id == self.main_frame && about.kind == "Document" => {
                 navigation.started(about.request_id, &about.request.url);
             }
-            "requestWillBeSent" => traffic.start(about.request_id, &about.kind, &about.request.url),
-            "webSocketCreated" => traffic.start(about.request_id, "WebSocket", ""),
+            "requestWillBeSent" => {
+                let in_child_frame = !about.frame_id.is_empty() && about.frame_id != self.main_frame;
+                traffic.start(about, in_child_frame);
+            }
+            "webSocketCreated" => traffic.start(Network { kind: "WebSocket".to_owned(), ..about }, false),
             "responseReceived" => navigation.spoke(&about.request_id, &about.response.protocol),
             "responseReceivedExtraInfo" => navigation.raw_head(about),
             "dataReceived" => navigation.received(&about.request_id, about.data_length),
@@ -138,6 +141,7 @@ impl Watch {
                     state.traffic.changes += 1;
                 }
             }
+            "navigatedWithinDocument" if about.frame_id == self.main_frame => state.navigation.stayed(),
             "frameDetached" => state.frames.retain(|(frame, _)| *frame != about.frame_id),
             // We leave when asked whether to, and agree to nothing else on the caller's behalf.
             "javascriptDialogOpening" => {

@@ -81,6 +81,13 @@
     },
   });
 
+  // The tab's blank start is no page to go back to.
+  const { navigation } = window;
+  wrap(History.prototype, "back", (native, self) => navigation?.canGoBack && apply(native, self, []));
+  wrap(History.prototype, "go", (native, self, args) => {
+    if (!(args[0] < 0) || navigation?.canGoBack) apply(native, self, args);
+  });
+
   // Only a page whose clock was moved needs these.
   const shiftClocks = () => {
     const date = () => realDate() + (skipped | 0);

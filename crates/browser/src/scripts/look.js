@@ -40,14 +40,16 @@ async ({ channel, skip, waitFor, pictures, main }) => {
   const survey = () => {
     let length = 0;
     let placeholder = false;
+    let isPdf = false;
     const texts = document.createTreeWalker(document.body ?? document, NodeFilter.SHOW_TEXT);
     while (length < ENOUGH_TEXT && texts.nextNode()) {
       const text = texts.currentNode.data.trim();
       if (!text || !texts.currentNode.parentElement?.checkVisibility({ visibilityProperty: true })) continue;
+      isPdf ||= length === 0 && /^%PDF-\d/.test(text);
       length += text.length;
       placeholder ||= PLACEHOLDER.test(text);
     }
-    return { length, placeholder };
+    return { length, placeholder, isPdf };
   };
 
   const matches = (root) =>
@@ -73,6 +75,7 @@ async ({ channel, skip, waitFor, pictures, main }) => {
 
   let clock = askClock(skip);
   let busy = false;
+  let working = false;
   if (clock) {
     if (document.readyState !== "complete") await within(main ? 100 : 0, (done) => addEventListener("load", done));
     if (main && document.readyState === "complete" && !memory.toured) tour();
@@ -80,23 +83,23 @@ async ({ channel, skip, waitFor, pictures, main }) => {
       memory.scrolled = false;
       scroll(0);
     }
-    busy = !(await idle());
+    working = !(await idle());
     const wasBusy = clock.busy || memory.busy;
     clock = askClock(0) ?? clock;
     if (wasBusy || clock.busy) {
       await frame();
-      await idle();
+      working = !(await idle());
       clock = askClock(0) ?? clock;
     }
     memory.busy = clock.busy;
-    busy ||= clock.busy;
+    busy = clock.busy;
   }
   for (const lazy of document.querySelectorAll(`iframe[loading=lazy]${pictures ? ", img[loading=lazy]" : ""}`)) {
     lazy.loading = "eager";
     busy = true;
   }
 
-  const report = { busy, found: true, nextTimer: clock?.nextTimer < Infinity ? clock.nextTimer : null };
+  const report = { busy, working, found: true, nextTimer: clock?.nextTimer < Infinity ? clock.nextTimer : null };
   try {
     if (waitFor) report.found = matches(document);
   } catch {
@@ -106,9 +109,10 @@ async ({ channel, skip, waitFor, pictures, main }) => {
 
   const parsed = document.readyState !== "loading";
   const loaded = document.readyState === "complete";
-  const { length, placeholder } = survey();
+  if (!parsed) return report;
+  const { length, placeholder, isPdf } = survey();
   const brief = length < BRIEF;
-  const html = parsed && length < ENOUGH_TEXT ? document.documentElement?.outerHTML : undefined;
+  const html = length < ENOUGH_TEXT ? document.documentElement?.outerHTML : undefined;
   const leaving = loaded && refreshes(brief);
   return {
     ...report,
@@ -117,6 +121,7 @@ async ({ channel, skip, waitFor, pictures, main }) => {
     leaving,
     loaded,
     brief,
+    isPdf,
     unfinished: length === 0 || placeholder,
     scrolled: memory.scrolled,
     html: html?.length < 500_000 ? html : undefined,

@@ -2,6 +2,7 @@
 () => {
   const ABOUT_CONSENT = /cookie|consent|gdpr|datenschutz|confidentialité|privacidad|your privacy|куки/i;
   const CONSENT_TOOLS = /onetrust|cookiebot|didomi|usercentrics|sp_message|qc-cmp|truste|cookie|consent|gdpr/i;
+  const AGREES = /accept|agree|allow|got it|understand|\bok|akzept|zustimm|acept|aceit|accett|прин/i;
   const MAX_BANNER_TEXT = 5000;
   const force = (element, property, value) => element.style?.setProperty(property, value, "important");
   const { body, documentElement } = document;
@@ -13,23 +14,23 @@
   }
 
   const floating = [];
+  const deferred = [];
   for (const element of body.querySelectorAll("*")) {
     const { position, contentVisibility } = getComputedStyle(element);
-    // Layout would leave it out for being far from the view.
-    if (contentVisibility === "auto") force(element, "content-visibility", "visible");
-    if (position === "fixed" || position === "sticky" || element.matches("dialog, [role$=dialog]")) {
-      floating.push(element);
-    } else if (element.shadowRoot && CONSENT_TOOLS.test(element.id)) {
-      floating.push(element);
-    }
+    if (contentVisibility === "auto") deferred.push(element);
+    const isDialog = element.matches("dialog, [role$=dialog]") || (element.shadowRoot && CONSENT_TOOLS.test(element.id));
+    if (position === "fixed" || position === "sticky" || isDialog) floating.push(element);
   }
+  // Layout would leave these out for being far from the view.
+  for (const element of deferred) force(element, "content-visibility", "visible");
 
   const isBanner = (element) => {
     const text = element.innerText ?? "";
     // An app whose whole frame is fixed may well mention cookies.
     if (text.length > MAX_BANNER_TEXT || element.querySelector("main, article, nav")) return false;
     if (CONSENT_TOOLS.test(`${element.id} ${element.getAttribute("class")}`)) return true;
-    return ABOUT_CONSENT.test(text) && /accept|agree|allow|got it|\bok|akzept|zustimm|acept|accett|прин/i.test(text);
+    const controls = [...element.querySelectorAll("button, a, input, [role=button], [onclick]")];
+    return ABOUT_CONSENT.test(text) && controls.some((control) => AGREES.test(control.value || control.textContent));
   };
   const banners = floating.filter((element) => element.checkVisibility() && isBanner(element));
   const bannerText = banners.reduce((sum, banner) => Math.max(sum, banner.innerText?.length ?? 0), 0);

@@ -119,6 +119,11 @@ impl Navigation {
         }
     }
 
+    /// What was asked for turned out to be a move within the document.
+    pub fn stayed(&mut self) {
+        self.requested = None;
+    }
+
     /// Also called for each redirect.
     pub fn started(&mut self, request: String, url: &str) {
         let Ok(url) = Url::parse(url) else { return };

@@ -107,7 +107,7 @@ fn consent_overlays_are_put_aside_without_agreeing_to_them() {
             "fixed-app",
             "<div style='position:fixed; inset:0'><main>ARRIVED: allow the cookies to cool</main></div>",
         ),
-        ("only-the-question", "<div style='position:fixed'>ARRIVED: accept cookies?</div>"),
+        ("only-the-question", "<div style='position:fixed'>ARRIVED: cookies? <button>Accept</button></div>"),
     ]);
 }
 

@@ -38,11 +38,9 @@ fn text_from_timers_is_included() {
             "animation",
             "let t; requestAnimationFrame(function f(n) { n - (t ??= n) > 600 && show(); requestAnimationFrame(f) })",
         ),
-        ("idle", "requestIdleCallback(show)"),
-        (
-            "tasks",
-            "let n = 0, c = new MessageChannel; c.port1.onmessage = () => ++n < 500 ? c.port2.postMessage(0) : show(); c.port2.postMessage(0)",
-        ),
+        ("slices", "let n = 0, c = new MessageChannel; c.port1.onmessage = () => { for (const t = Date.now(); Date.now() < t + 5; ); ++n < 200 ? c.port2.postMessage(0) : show() }; c.port2.postMessage(0)"),
+("idle", "requestIdleCallback(show)"),
+        
         (
             "rewritten",
             "onload = () => { document.open(); document.write('<p>a'); document.close(); setTimeout(() => document.body.append('ARRIVED'), 700) }",
@@ -79,6 +77,9 @@ fn nothing_that_a_page_puts_in_the_way_stops_the_call() {
             "onbeforeunload = (e) => (e.preventDefault(), 'stay'); setTimeout(() => location = '/end', 100)",
         ),
         ("popup", "open('/never'); show()"),
+        ("closes", "show(); close()"),
+        ("goes-back", "show(); history.back()"),
+        ("fragment", "location = '#a'; show()"),
         ("mailto", "show(); location = 'mailto:a@site.test'"),
         ("spins", "show(); onload = () => setTimeout(() => { for (;;); })"),
         ("half-a-pair", "out.append('\\ud83d'); document.title = '\\udc00'; show()"),
