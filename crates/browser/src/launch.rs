@@ -75,6 +75,13 @@ const DISABLED_FEATURES: &[&str] = &[
     "BackForwardCache",
     "PaintHolding",
     "SpareRendererForSitePerProcess",
+    // Full Chromium would start processes for a toolbar that nobody sees.
+    "InitialWebUI",
+    "PreloadTopChromeWebUI",
+    "WebUIOmniboxPopup",
+    "WebUIOmniboxAimPopup",
+    "WebUIOmniboxFullPopup",
+    "WebUIReloadButton",
     // These make requests that the caller did not ask for, or send on the local network.
     "HttpsUpgrades",
     "HttpsFirstBalancedModeAutoEnable",

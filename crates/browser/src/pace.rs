@@ -41,8 +41,8 @@ pub struct Look {
     pub next_timer: Option<Duration>,
     /// It has started work that ends without a timer or a request, such as drawing a frame.
     pub busy: bool,
-/// It has tasks waiting to run, as when a framework renders in slices.
-pub working: bool,
+    /// It has tasks waiting to run, as when a framework renders in slices.
+    pub working: bool,
     /// Its requests changed while we looked, so the look may be out of date.
     pub stale: bool,
     pub mood: Mood,
@@ -133,8 +133,15 @@ mod tests {
     use super::*;
     use crate::traffic::Pending;
 
-    const LOADED: Look =
-        Look { parsed: true, loaded: true, next_timer: None, busy: false, working: false, stale: false, mood: Mood::Content };
+    const LOADED: Look = Look {
+        parsed: true,
+        loaded: true,
+        next_timer: None,
+        busy: false,
+        working: false,
+        stale: false,
+        mood: Mood::Content,
+    };
 
     fn ms(count: u64) -> Duration {
         Duration::from_millis(count)

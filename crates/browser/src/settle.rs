@@ -39,7 +39,7 @@ pub struct Report {
     leaving: bool,
     next_timer: Option<f64>,
     busy: bool,
-working: bool,
+    working: bool,
     unfinished: bool,
     scrolled: bool,
     bad_selector: bool,
@@ -182,7 +182,7 @@ impl<'a> Settler<'a> {
                 .next_timer
                 .and_then(|ms| Duration::try_from_secs_f64(ms.max(0.0) / 1000.0).ok()),
             busy: report.busy,
-working: report.working,
+            working: report.working,
             stale: state.traffic.changes != changes,
             mood,
         }

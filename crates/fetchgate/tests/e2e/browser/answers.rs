@@ -120,6 +120,17 @@ fn a_file_is_fetched_over_http_with_the_browsers_cookies() {
 }
 
 #[test]
+fn a_pdf_is_handed_over_whatever_its_label() {
+    let origin = Origin::start(|request| Response::new(200, &request.path()[1..], "%PDF-1.4\n1 0 obj\n"));
+    let gate = gate_to(&origin);
+    for (round, path) in ["/application/pdf", "/text/html"].into_iter().enumerate() {
+        let outcome = browse(&gate, &origin.url(path), json!({}));
+        assert!(!outcome.brief().contains("<html"), "{}", outcome.brief());
+        assert_eq!(origin.hits(), 2 * (round + 1), "{path}");
+    }
+}
+
+#[test]
 fn a_page_past_the_size_limit_is_refused_however_it_gets_there() {
     let origin = Origin::start(|request| match request.path() {
         "/text" => Response::endless(vec![b'a'; 50_000], Duration::from_millis(5)),

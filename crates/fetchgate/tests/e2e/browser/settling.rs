@@ -38,9 +38,11 @@ fn text_from_timers_is_included() {
             "animation",
             "let t; requestAnimationFrame(function f(n) { n - (t ??= n) > 600 && show(); requestAnimationFrame(f) })",
         ),
-        ("slices", "let n = 0, c = new MessageChannel; c.port1.onmessage = () => { for (const t = Date.now(); Date.now() < t + 5; ); ++n < 200 ? c.port2.postMessage(0) : show() }; c.port2.postMessage(0)"),
-("idle", "requestIdleCallback(show)"),
-        
+        (
+            "slices",
+            "let n = 0, c = new MessageChannel; c.port1.onmessage = () => { for (const t = Date.now(); Date.now() < t + 5; ); ++n < 200 ? c.port2.postMessage(0) : show() }; c.port2.postMessage(0)",
+        ),
+        ("idle", "requestIdleCallback(show)"),
         (
             "rewritten",
             "onload = () => { document.open(); document.write('<p>a'); document.close(); setTimeout(() => document.body.append('ARRIVED'), 700) }",
