@@ -13,6 +13,7 @@
   const timers = { __proto__: null };
   let skipped = 0;
   let busy = false;
+  let slices = 0;
 
   const now = () => realNow() + skipped;
   const wrap = (owner, name, call) => {
@@ -67,6 +68,12 @@
     return noted(native, self, typeof draw === "function" ? [(time) => draw(time + skipped)] : args);
   });
 
+  // Frameworks cut long work into slices by posting messages to themselves.
+  wrap(MessagePort.prototype, "postMessage", (native, self, args) => {
+    slices++;
+    return apply(native, self, args);
+  });
+
   // What loads when it comes into view is told that the view reaches far down.
   window.IntersectionObserver = new Proxy(IntersectionObserver, {
     __proto__: null,
@@ -117,7 +124,7 @@
     if (time > 0) skip(time);
     let due = Infinity;
     for (const id in timers) if (timers[id].due < due) due = timers[id].due;
-    dispatch(new CustomEvent(`${channel}:answer`, { detail: `${due - now()} ${busy}` }));
+    dispatch(new CustomEvent(`${channel}:answer`, { detail: `${due - now()} ${busy} ${slices}` }));
     busy = false;
   });
 };

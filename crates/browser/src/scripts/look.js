@@ -4,7 +4,7 @@ async ({ channel, skip, waitFor, pictures, main }) => {
   const BRIEF = 300;
   const ENOUGH_TEXT = 2000;
   const PLACEHOLDER = /^(loading|please wait|one moment|redirecting|you are being redirected)\b.{0,40}$/i;
-  const memory = (globalThis.memory ??= { toured: false, scrolled: false, refreshed: false });
+  const memory = (globalThis.memory ??= { toured: false, scrolled: false, refreshed: false, slices: 0 });
 
   // No answer means that scripts are off, and then no callback of ours would run either.
   const askClock = (time) => {
@@ -13,7 +13,7 @@ async ({ channel, skip, waitFor, pictures, main }) => {
     performance.addEventListener(`${channel}:answer`, listener);
     performance.dispatchEvent(new CustomEvent(channel, { detail: time }));
     performance.removeEventListener(`${channel}:answer`, listener);
-    return answer && { nextTimer: Number(answer[0]), busy: answer[1] === "true" };
+    return answer && { nextTimer: Number(answer[0]), busy: answer[1] === "true", slices: Number(answer[2]) };
   };
   const within = (time, begin) =>
     new Promise((resolve) => {
@@ -91,6 +91,8 @@ async ({ channel, skip, waitFor, pictures, main }) => {
       working = !(await idle());
       clock = askClock(0) ?? clock;
     }
+    working ||= clock.slices !== memory.slices;
+    memory.slices = clock.slices;
     memory.busy = clock.busy;
     busy = clock.busy;
   }
