@@ -1,1 +1,10 @@
-//! End-to-end tests: faults.
+//! Every stage of a call fails or is cancelled, and nothing leaks. See docs/reliability.md.
+
+mod catalogue;
+mod cursors;
+mod inbound;
+mod memory;
+mod rig;
+mod stages;
+mod store;
+mod usage;
