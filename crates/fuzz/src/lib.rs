@@ -1,0 +1,48 @@
+//! What must hold for any input to the parsers we wrote. No target opens a socket.
+//!
+//! Each has a folder in `seeds`, which a test replays. An input that once failed belongs there.
+
+mod arguments;
+mod messages;
+mod pages;
+mod wire;
+
+// These modules are private to their crates, so their source is compiled here again, with what it imports.
+#[path = "../../egress/src/relay/head.rs"]
+pub mod head;
+#[path = "../../fetchgate/src/mcp/message.rs"]
+pub mod message;
+#[path = "../../fetchgate/src/mcp/progress.rs"]
+pub mod progress;
+#[path = "../../fetchgate/src/mcp/revision.rs"]
+pub mod revision;
+
+use egress::Target;
+use message::*;
+use progress::Progress;
+use revision::Revision;
+
+/// It panics where a promise is broken.
+pub type Check = fn(&[u8]);
+
+pub const TARGETS: [(&str, Check); 8] = [
+    ("arguments", arguments::check),
+    ("messages", messages::check),
+    ("proxies", wire::proxy_list),
+    ("relay", wire::relay),
+    ("defense", pages::defense),
+    ("pages", pages::html),
+    ("texts", pages::text),
+    ("selectors", pages::selector),
+];
+
+#[test]
+fn every_seed_passes() {
+    for (name, check) in TARGETS {
+        for seed in std::fs::read_dir(format!("{}/seeds/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap() {
+            let path = seed.unwrap().path();
+            println!("{}", path.display());
+            check(&std::fs::read(path).unwrap());
+        }
+    }
+}
