@@ -1,6 +1,7 @@
 //! The dashboard and OAuth: by plain HTTP, in a real browser, and with the official clients.
 
 mod app;
+mod browsing;
 mod forms;
 mod grants;
 mod registration;
