@@ -26,7 +26,18 @@ const redirectUrl = `http://127.0.0.1:${callback.address().port}/back`;
 
 /** A load balancer that gives each request to the other node. */
 let turn = 0;
-const balanced = (url, options) => fetch(String(url).replace(nodes[0], nodes[turn++ % 2]), options);
+async function balanced(url, options) {
+  if (String(url).endsWith("/oauth/token")) await crowd?.join();
+  return fetch(String(url).replace(nodes[0], nodes[turn++ % 2]), options);
+}
+
+/** Lets token requests go only once `size` of them wait, as if the machine were quick. */
+let crowd;
+function gather(size) {
+  const { promise, resolve } = Promise.withResolvers();
+  crowd = { join: () => (--size ? promise : resolve()) };
+  return promise.then(() => (crowd = undefined));
+}
 
 function provider(name, method, clientMetadataUrl) {
   const kept = {};
@@ -98,7 +109,10 @@ await browse(async (page) => {
     const body = new URLSearchParams({ client_id, client_secret, token: before.access_token });
     assert.equal((await balanced(`${nodes[0]}/oauth/revoke`, { method: "POST", body })).status, 200);
     await refusedEverywhere(before.access_token, "invalid_token");
-    for (let calls = 0; calls < 2; calls++) assert.equal((await call()).data, "a page");
+    // Calls side by side each refresh with the same token, which must not be taken for its theft.
+    const calls = sdk === first ? 3 : 1;
+    const [pages] = await Promise.all([Promise.all(Array.from({ length: calls }, call)), gather(calls)]);
+    for (const { data } of [...pages, await call()]) assert.equal(data, "a page");
     assert.notEqual(kept.tokens.refresh_token, before.refresh_token);
 
     await page.goto(`${nodes[1]}/dashboard/apps`);

@@ -12,7 +12,7 @@ pub use apps::{App, Consent};
 pub use clients::{Client, Registration};
 pub use sign_ins::SIGN_IN_LIFETIME;
 pub(crate) use tokens::bearer;
-pub use tokens::{ACCESS_LIFETIME, GrantError, Redemption, Tokens};
+pub use tokens::{ACCESS_LIFETIME, GrantError, REFRESH_OVERLAP, Redemption, Tokens};
 
 use std::time::Duration;
 

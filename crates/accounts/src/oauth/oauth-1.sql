@@ -25,6 +25,8 @@ CREATE TABLE apps (
     -- The part that all of the app's refresh tokens share, by which a spent one is recognised.
     family BYTEA UNIQUE,
     refresh BYTEA,
+    -- With the last spent secret, it gives the current tokens again.
+    seed TEXT,
     -- Counts the times that tokens were issued.
     generation BIGINT NOT NULL,
     approved_at BIGINT NOT NULL,

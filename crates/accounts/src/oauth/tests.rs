@@ -108,16 +108,25 @@ async fn everything_expires_on_time(rig: Rig) {
     assert_eq!((rig.rows("apps").await, rig.rows("access_tokens").await), (1, 0));
 }
 
-async fn of_many_who_race_with_one_secret_at_most_one_wins(rig: Rig) {
+async fn of_many_who_race_with_one_code_none_keeps_access(rig: Rig) {
     let code = rig.approve().await.unwrap();
-    let by_code = join_all((0..8).map(|_| rig.redeem(&code))).await;
-    let tokens = rig.connect().await;
-    let by_refresh = join_all((0..8).map(|_| rig.refresh(&tokens))).await;
-    for outcomes in [by_code, by_refresh] {
-        let winners: Vec<_> = outcomes.into_iter().flatten().collect();
-        assert_eq!(winners.len(), 1);
-        assert_eq!(rig.refusal(&winners[0]).await, Some(AuthError::InvalidToken));
+    let winners: Vec<_> = join_all((0..8).map(|_| rig.redeem(&code))).await.into_iter().flatten().collect();
+    assert_eq!(winners.len(), 1);
+    assert_eq!(rig.refusal(&winners[0]).await, Some(AuthError::InvalidToken));
+}
+
+async fn refreshes_are_one_only_while_they_overlap(rig: Rig) {
+    let first = rig.connect().await;
+    let together = join_all((0..8).map(|_| rig.refresh(&first))).await;
+    rig.wait(REFRESH_OVERLAP - MOMENT);
+    let second = rig.refresh(&first).await.unwrap();
+    for tokens in together.into_iter().map(Option::unwrap) {
+        assert_eq!((&tokens.access, &tokens.refresh), (&second.access, &second.refresh));
     }
+    assert_eq!(rig.refusal(&second).await, None);
+    rig.wait(MOMENT);
+    assert!(rig.refresh(&first).await.is_none());
+    assert_eq!(rig.refusal(&second).await, Some(AuthError::InvalidToken));
 }
 
 async fn refreshing_takes_no_more_room_and_forgets_no_spent_token(rig: Rig) {
@@ -155,7 +164,7 @@ async fn only_clients_that_nobody_approved_make_way(mut rig: Rig) {
 async fn an_account_has_only_so_many_apps(rig: Rig) {
     let others = (1..MAX_APPS).map(|number| {
         sql!(
-            "INSERT INTO apps VALUES ($1, $2, '', '', 'connected', $3, '', '', NULL, NULL, 0, 0, 0, $4)",
+            "INSERT INTO apps VALUES ($1, $2, '', '', 'connected', $3, '', '', NULL, NULL, NULL, 0, 0, 0, $4)",
             number.to_string(),
             rig.owner,
             crate::identity::hash(&number.to_string()),
@@ -212,7 +221,8 @@ macro_rules! on_both_stores {
 
 on_both_stores!(
     everything_expires_on_time,
-    of_many_who_race_with_one_secret_at_most_one_wins,
+    of_many_who_race_with_one_code_none_keeps_access,
+    refreshes_are_one_only_while_they_overlap,
     refreshing_takes_no_more_room_and_forgets_no_spent_token,
     only_clients_that_nobody_approved_make_way,
     an_account_has_only_so_many_apps,

@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use super::secret;
+use bytes::Bytes;
+use sha2::{Digest, Sha256};
+
+use super::{PREFIX, secret};
 use crate::{
     Accounts, AuthError, Error,
     identity::{Bearer, hash},
@@ -13,12 +16,27 @@ use crate::{
 pub const ACCESS_LIFETIME: Duration = Duration::from_hours(1);
 /// An app that does not refresh for this long needs a new consent.
 pub(super) const REFRESH_LIFETIME: Duration = Duration::from_hours(90 * 24);
+/// A client whose calls meet an expired token side by side refreshes once for each. Refreshes this close
+/// together are one, and get the same tokens. Hold each answer back this long: then no repeat is forgiven
+/// that was sent after the new tokens were known.
+pub const REFRESH_OVERLAP: Duration = Duration::from_secs(1);
 /// A refresh leaves the latest access tokens working, since calls may be under way with them.
 pub(super) const ACCESS_TOKENS_KEPT: u64 = 4;
 
 pub struct Tokens {
     pub access: String,
     pub refresh: String,
+}
+
+impl Tokens {
+    /// They can be made again, on any node, only from both the stored seed and the secret that bought them.
+    fn derive(family: &str, seed: &str, spent: &str) -> Tokens {
+        let part = |kind: &str| format!("{:x}", Sha256::digest([kind, seed, spent].join(" ")));
+        Tokens {
+            access: format!("{PREFIX}access_{}", part("access")),
+            refresh: format!("{family}.{}", part("refresh")),
+        }
+    }
 }
 
 /// What a client shows to trade its code for tokens.
@@ -65,27 +83,37 @@ impl Accounts {
         );
         let rows = self.store().query(find).await?;
         let found = rows.first(|row| Ok((row.read()?, row.read()?, row.read()?, row.read()?)))?;
-        let (app, same_client, same_challenge, same_redirect) =
+        let (app, same_client, same_challenge, same_redirect): (String, _, _, _) =
             found.ok_or(GrantError::Refused("The code is wrong or has expired."))?;
         // Whoever only saw the code pass by must not be able to end the app with it.
         require(same_client, OTHER_CLIENT)?;
         require(same_challenge, "The code_verifier does not match the code_challenge.")?;
         require(same_redirect, "The redirect_uri is not the one that the code was sent to.")?;
-        self.issue_tokens(app, &secret("refresh"), given.code).await
+        match self.issue_tokens(&app, &secret("refresh"), given.code).await? {
+            Some(tokens) => Ok(tokens),
+            None => self.refuse_reuse(app).await,
+        }
     }
 
     pub async fn refresh_tokens(&self, client_id: &str, token: &str) -> Result<Tokens, GrantError> {
+        let arrived = self.clock().millis();
         let find = sql!(
             "SELECT id, client_id = $2 FROM apps WHERE family = $1 AND state = 'connected' AND expires_at > $3",
             hash(family(token)),
             client_id.to_owned(),
-            self.clock().millis(),
+            arrived,
         );
         let found = self.store().query(find).await?.first(|row| Ok((row.read()?, row.read()?)))?;
-        let (app, same_client) =
+        let (app, same_client): (String, _) =
             found.ok_or(GrantError::Refused("The refresh token is wrong, revoked or expired."))?;
         require(same_client, OTHER_CLIENT)?;
-        self.issue_tokens(app, family(token), token).await
+        if let Some(tokens) = self.issue_tokens(&app, family(token), token).await? {
+            return Ok(tokens);
+        }
+        match self.tokens_just_issued(&app, token, arrived).await? {
+            Some(tokens) => Ok(tokens),
+            None => self.refuse_reuse(app).await,
+        }
     }
 
     /// A refresh token takes its app with it. An unknown token is no error.
@@ -108,43 +136,68 @@ impl Accounts {
         Ok(self.revise(self.store().begin().await?, vec![delete]).await?)
     }
 
-    /// Spends the code or the current refresh token. If it is spent already, two parties hold it, and
-    /// nothing tells the thief from the app: both lose access.
-    async fn issue_tokens(&self, app: String, family: &str, spent: &str) -> Result<Tokens, GrantError> {
-        let tokens = Tokens { access: secret("access"), refresh: format!("{family}.{}", random_text(40)) };
+    /// Spends the code or the current refresh token. `None` if it is spent already.
+    async fn issue_tokens(&self, app: &str, family: &str, spent: &str) -> Result<Option<Tokens>, Error> {
+        let seed = random_text(40);
+        let tokens = Tokens::derive(family, &seed, spent);
         let claim = sql!(
-            "UPDATE apps SET state = 'connected', family = $3, refresh = $4, generation = generation + 1,
-                             renewed_at = $5, expires_at = $6
+            "UPDATE apps SET state = 'connected', family = $3, refresh = $4, seed = $5,
+                             generation = generation + 1, renewed_at = $6, expires_at = $7
              WHERE id = $1 AND (state = 'approved' AND code = $2 OR state = 'connected' AND refresh = $2)
              RETURNING generation",
-            app.clone(),
+            app.to_owned(),
             hash(spent),
             hash(family),
             hash(&tokens.refresh),
+            seed,
             self.clock().millis(),
             self.millis_after(REFRESH_LIFETIME),
         );
         let mut transaction = self.store().begin().await?;
         let Some(generation) = transaction.query(claim).await?.first(Row::read::<u64>)? else {
-            transaction.commit().await?;
-            tracing::warn!(app, "a code or refresh token was used twice, so the app's access is revoked");
-            self.end_app(app, "revoked").await?;
-            return Err(GrantError::Refused("It was used before, so the app's access is revoked."));
+            return transaction.commit().await.map(|()| None);
         };
         let insert = sql!(
             "INSERT INTO access_tokens (hash, app_id, generation, expires_at) VALUES ($1, $2, $3, $4)",
             hash(&tokens.access),
-            app.clone(),
+            app.to_owned(),
             generation,
             self.millis_after(ACCESS_LIFETIME),
         );
         let retire = sql!(
             "DELETE FROM access_tokens WHERE app_id = $1 AND generation <= $2",
-            app,
+            app.to_owned(),
             generation.saturating_sub(ACCESS_TOKENS_KEPT),
         );
         transaction.commit_with(vec![insert, retire], Durability::Now).await?;
-        Ok(tokens)
+        Ok(Some(tokens))
+    }
+
+    /// The tokens that this refresh token bought within the overlap, if it did.
+    async fn tokens_just_issued(
+        &self,
+        app: &str,
+        spent: &str,
+        arrived: i64,
+    ) -> Result<Option<Tokens>, Error> {
+        let find = sql!(
+            "SELECT seed, refresh FROM apps WHERE id = $1 AND state = 'connected' AND renewed_at > $2",
+            app.to_owned(),
+            arrived - REFRESH_OVERLAP.as_millis() as i64,
+        );
+        let rows = self.store().query(find).await?;
+        let found = rows.first(|row| Ok((row.read::<String>()?, row.read::<Bytes>()?)))?;
+        Ok(found.and_then(|(seed, current)| {
+            Some(Tokens::derive(family(spent), &seed, spent))
+                .filter(|tokens| current == hash(&tokens.refresh)[..])
+        }))
+    }
+
+    /// Two parties hold one secret, and nothing tells the thief from the app: both lose access.
+    async fn refuse_reuse(&self, app: String) -> Result<Tokens, GrantError> {
+        tracing::warn!(app, "a code or refresh token was used twice, so the app's access is revoked");
+        self.end_app(app, "revoked").await?;
+        Err(GrantError::Refused("It was used before, so the app's access is revoked."))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use accounts::oauth::{ACCESS_LIFETIME, Redemption};
+use accounts::oauth::{ACCESS_LIFETIME, REFRESH_OVERLAP, Redemption};
 use axum::Json;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::{HeaderMap, header};
@@ -46,7 +46,9 @@ pub async fn issue(site: State, request: ClientRequest) -> Result<impl IntoRespo
             site.accounts.redeem_code(Redemption { client_id, code, challenge, redirect_uri }).await?
         }
         "refresh_token" => {
-            site.accounts.refresh_tokens(client_id, request.required("refresh_token")?).await?
+            let tokens = site.accounts.refresh_tokens(client_id, request.required("refresh_token")?).await?;
+            tokio::time::sleep(REFRESH_OVERLAP).await;
+            tokens
         }
         _ => return Err(Refusal::new("unsupported_grant_type", "Use authorization_code or refresh_token.")),
     };
