@@ -1,4 +1,4 @@
-//! The style sheet, script and icon, embedded in the binary.
+//! The style sheet, script and icons, embedded in the binary.
 
 use std::sync::LazyLock;
 
@@ -7,7 +7,7 @@ use axum::routing::get;
 
 use crate::{Routes, digest};
 
-const FILES: [(&str, &str, &str); 3] = [
+const FILES: [(&str, &str, &str); 4] = [
     (
         "style.css",
         "text/css; charset=utf-8",
@@ -18,6 +18,7 @@ const FILES: [(&str, &str, &str); 3] = [
         ),
     ),
     ("script.js", "text/javascript; charset=utf-8", include_str!("../assets/script.js")),
+    ("chevron.svg", "image/svg+xml", include_str!("../assets/chevron.svg")),
     ("icon.svg", "image/svg+xml", include_str!("../assets/icon.svg")),
 ];
 

@@ -15,7 +15,7 @@ mod token;
 use axum::routing::{get, post};
 pub use discovery::resource_base;
 pub use documents::Documents;
-pub use redirect::destination;
+pub use redirect::{destination, is_loopback};
 
 use crate::Routes;
 

@@ -6,11 +6,13 @@ use accounts::oauth::SIGN_IN_LIFETIME;
 use accounts::{AuthError, Identity};
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
-use axum::http::{HeaderName, Method, header};
+use axum::http::{HeaderMap, HeaderName, Method, header};
 use cookie::{Cookie, SameSite};
 use maud::{Markup, html};
+use url::Url;
 
 use crate::fields::{self, Fields};
+use crate::oauth::is_loopback;
 use crate::problem::Problem;
 use crate::{Site, digest, protection};
 
@@ -35,6 +37,12 @@ impl Site {
     /// machine, whose every port shares cookies: there the path keeps it from apps' callbacks.
     fn cookie_name_and_path(&self) -> (&'static str, &'static str) {
         if self.is_secure() { ("__Host-fetchgate", "/") } else { ("fetchgate", "/dashboard") }
+    }
+
+    /// A browser takes a secure cookie only over HTTPS or from its own machine.
+    pub fn cookie_would_be_dropped(&self, headers: &HeaderMap) -> bool {
+        let origin = headers.get(header::ORIGIN).and_then(|origin| Url::parse(origin.to_str().ok()?).ok());
+        self.is_secure() && origin.is_some_and(|origin| origin.scheme() == "http" && !is_loopback(&origin))
     }
 
     /// Sets the sign-in cookie, or clears it.

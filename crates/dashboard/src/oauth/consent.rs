@@ -82,6 +82,6 @@ pub async fn answer(
     let account = person.identity.account_id();
     let consent = Consent { account, client: &client, redirect_uri: &redirect_uri, challenge: &challenge };
     let code = site.accounts.approve(consent).await?;
-    person.audit("approved an app", &client.id);
+    person.audit("approved an app", &client.name);
     Ok(Redirect::to(reply.with_code(&code).as_str()))
 }

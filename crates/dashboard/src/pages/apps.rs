@@ -29,7 +29,7 @@ pub async fn show(site: State, person: Person, query: Fields) -> Result<Markup, 
         } @else {
             table.rows {
                 thead { tr {
-                    th { "App" } th { "Runs at" } th { "Connected" } th { "Last renewed" } th.number { "Access" }
+                    th { "App" } th { "Address" } th { "Connected" } th { "Last renewed" } th.number { "Access" }
                 } }
                 tbody { @for app in &apps { (row(&person, app, now)) } }
             }
@@ -61,7 +61,7 @@ fn row(person: &Person, app: &App, now: Timestamp) -> Markup {
     html! {
         tr {
             td.main { bdi { (app.name) } }
-            td { span.short { (destination(&app.redirect_uri)) } }
+            td { span.host { (destination(&app.redirect_uri)) } }
             td.muted data-label="connected" { (ago(app.approved_at, now)) }
             td.muted data-label="renewed" { (ago(app.renewed_at, now)) }
             td.number { (view::confirm(person, "Disconnect", &app.id, question, PATH, fields)) }

@@ -1,6 +1,7 @@
 //! Making and revoking keys: one's own or, for an administrator, those of any account.
 
-use accounts::{Account, AccountId, IssuedKey, Key, NewKey};
+use accounts::{Account, AccountId, Error, IssuedKey, Key, NewKey};
+use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
 use jiff::Timestamp;
 use maud::{Markup, html};
@@ -45,11 +46,19 @@ pub async fn create(site: State, Submission(person, form): Submission) -> Result
     }
 }
 
-pub async fn revoke(site: State, Submission(person, form): Submission) -> Result<Redirect, Problem> {
+pub async fn revoke(site: State, Submission(person, form): Submission) -> Result<Response, Problem> {
     let keys = Keys::of(&site, &person, &form).await?;
-    let id = site.accounts.revoke_key(Some(keys.account.id), form.text("key")).await?;
+    let id = match site.accounts.revoke_key(Some(keys.account.id), form.text("key")).await {
+        Err(Error::NoSuchKey) => {
+            let notice = view::mistake("Nothing was revoked: this account has no such key.");
+            let page = keys.page(Paging::FIRST, notice, &Fields::default()).await?;
+            return Ok((StatusCode::NOT_FOUND, page).into_response());
+        }
+        revoked => revoked?,
+    };
     person.audit("revoked a key", &id);
-    Ok(Redirect::to(&format!("{}&page={}&revoked=1", path(keys.account.id), Paging::of(&form).number())))
+    let back = format!("{}&page={}&revoked=1", path(keys.account.id), Paging::of(&form).number());
+    Ok(Redirect::to(&back).into_response())
 }
 
 pub fn path(account: AccountId) -> String {
@@ -145,9 +154,8 @@ impl<'a> Keys<'a> {
 
     fn row(&self, key: &Key, paging: Paging, now: Timestamp) -> Markup {
         let is_current = key.id == self.person.identity.credential();
-        let label = if key.label.is_empty() { "No label" } else { &key.label };
         let question = html! {
-            h2 { "Revoke " bdi { "“" (label) "”" } "?" }
+            h2 { "Revoke " @if key.label.is_empty() { "this key" } @else { bdi { "“" (key.label) "”" } } "?" }
             p {
                 "Whatever uses the key ending in " code { (key.ending) } " stops working. This cannot be undone."
                 @if is_current { strong { " You signed in with it, and will be signed out." } }
@@ -160,7 +168,10 @@ impl<'a> Keys<'a> {
         };
         html! {
             tr.ended[key.revoked_at.is_some()] {
-                td.main { bdi { (label) } @if is_current { " " span.badge.good { "signed in" } } }
+                td.main {
+                    @if key.label.is_empty() { span.muted { "No label" } } @else { bdi { (key.label) } }
+                    @if is_current { " " span.badge.good { "signed in" } }
+                }
                 td { code { "pk_live_…" (key.ending) } }
                 td {
                     @if key.managing { "Managing" } @else { "Agent" }

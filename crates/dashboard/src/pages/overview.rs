@@ -53,7 +53,7 @@ pub async fn standing(site: &Site, account: &Account) -> Result<Markup, Problem>
     Ok(html! {
         (stats(account, &usage))
         .split {
-            (view::card("Calls by day", chart::legend(), chart::chart(&usage, today)))
+            (view::card("Calls by day", chart::legend(&usage), chart::chart(&usage, today)))
             .column { (limits(account)) (failures(&usage)) }
         }
     })
@@ -67,10 +67,10 @@ fn stats(account: &Account, usage: &[Usage]) -> Markup {
     html! {
         .stats {
             @if let Some((monthly, left)) = account.free_calls.zip(account.free_calls_left) {
-                (view::stat("Balance", count(account.balance), format!("credits; {spent} spent in {DAYS} days")))
+                (view::stat("Credit balance", count(account.balance), format!("{spent} spent in {DAYS} days")))
                 (view::stat("Free calls left", count(left), format!("of {} this month", count(monthly))))
             } @else {
-                (view::stat("Balance", "Unmetered", "calls cost nothing"))
+                (view::stat("Credit balance", "Unmetered", "calls cost nothing"))
                 (view::stat("Free calls left", "Unlimited", "every call is free"))
             }
             (view::stat("Calls", count(calls), format!("in the last {DAYS} days")))

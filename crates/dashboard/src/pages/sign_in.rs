@@ -1,6 +1,7 @@
 //! Signing in with a managing key, and out again.
 
 use accounts::AuthError;
+use axum::http::HeaderMap;
 use axum::response::{IntoResponse, Redirect, Response};
 use maud::{Markup, html};
 
@@ -21,9 +22,17 @@ pub async fn show(query: Fields) -> Markup {
     page(next(&query), None)
 }
 
-pub async fn sign_in(site: State, sender: Sender, OwnForm(form): OwnForm) -> Result<Response, Problem> {
+pub async fn sign_in(
+    site: State,
+    sender: Sender,
+    headers: HeaderMap,
+    OwnForm(form): OwnForm,
+) -> Result<Response, Problem> {
     site.throttle.admit(Attempt::SignIn, sender).map_err(Problem::TooMany)?;
-    let refuse = |mistake| Ok(view::refused(page(next(&form), Some(mistake))));
+    let refuse = |mistake: &str| Ok(view::refused(page(next(&form), Some(mistake))));
+    if site.cookie_would_be_dropped(&headers) {
+        return refuse(&format!("This page is not secure. Sign in at {}/dashboard.", site.public_url));
+    }
     let identity = match site.accounts.authenticate(form.text("key")).await {
         Ok(identity) => identity,
         Err(AuthError::Unavailable) => return Err(Problem::Unavailable),
@@ -59,7 +68,7 @@ fn page(next: &str, mistake: Option<&str>) -> Markup {
             button.primary { "Sign in" }
         }
         p.aside {
-            "No managing key? Ask the administrator, or make one on the server with "
+            "No managing key? Ask the administrator, or run "
             code { "fetchgate key create ACCOUNT --manage" }
         }
     };

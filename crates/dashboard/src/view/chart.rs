@@ -60,8 +60,10 @@ impl Day {
     }
 }
 
-pub fn legend() -> Markup {
-    html! { ul.legend { @for outcome in Outcome::ALL { li class=(outcome.class()) { (outcome.label()) } } } }
+pub fn legend(usage: &[Usage]) -> Markup {
+    let seen =
+        Outcome::ALL.into_iter().filter(|outcome| usage.iter().any(|row| Outcome::of(&row.code) == *outcome));
+    html! { ul.legend { @for outcome in seen { li class=(outcome.class()) { (outcome.label()) } } } }
 }
 
 pub fn chart(usage: &[Usage], today: Date) -> Markup {

@@ -45,6 +45,9 @@ fn a_sign_in_takes_a_managing_key_and_leads_only_into_the_dashboard() {
     {
         assert_eq!(sign_in(&pasted, next).header("location"), Some("/dashboard"));
     }
+    let in_the_clear = [("host", "fetch.example"), ("origin", "http://fetch.example")];
+    let reply = post(&server, "/dashboard/sign-in", &in_the_clear, &[("key", &pasted)]);
+    assert!(reply.text.contains("Sign in at https://fetch.example/dashboard"), "{}", reply.text);
     let reply = sign_in(&pasted, "/dashboard/keys?page=2");
     assert_eq!(reply.header("location"), Some("/dashboard/keys?page=2"));
     let cookie = reply.header("set-cookie").unwrap();
@@ -167,6 +170,8 @@ fn a_mistake_is_named_and_the_form_keeps_what_was_typed() {
         assert!(reply.status == 400 && reply.text.contains(why), "{why}: {}", reply.text);
         assert_eq!(field(&reply, fields[0].0), fields[0].1);
     }
+    let reply = person.post("/dashboard/keys/revoke", &[("key", "key_mistyped")]);
+    assert!(reply.status == 404 && reply.text.contains("Nothing was revoked"), "{}", reply.text);
     for path in ["/accounts/99", "/accounts/x", "/keys?account=99", "/keys?account=x"] {
         assert_eq!(person.get(&format!("/dashboard{path}")).status, 404, "{path}");
     }
