@@ -7,7 +7,7 @@ pub mod pdf;
 
 use std::time::Duration;
 
-use contract::{Code, Content, Failure, Format, Page, Reading, Source, Tool};
+use contract::{Code, Content, Failure, Page, Reading, Source, Tool};
 use page::{Kind, Selector};
 use tokio::time::{Instant, timeout_at};
 
@@ -56,7 +56,8 @@ pub(crate) async fn shape(context: &Context<'_>, mut page: Page, mut draft: Draf
         return Ok(Draft { content: Content::Buffer(page.body), ..draft });
     }
     let kind = kind_of(&page);
-    if let Some(failure) = refusal(kind, reading) {
+    if kind == Kind::Binary {
+let failure = Failure::new(Code::UnsupportedContent, Source::Target, "The response is not text.");
         return Err(failure.answered(page));
     }
 
@@ -82,18 +83,6 @@ pub(crate) async fn shape(context: &Context<'_>, mut page: Page, mut draft: Draf
     match (content, cut) {
         (Content::Text(text), Some(cut)) => cursor::begin(context, draft, text, cut).await,
         (content, _) => Ok(Draft { content, ..draft }),
-    }
-}
-
-fn refusal(kind: Kind, reading: &Reading) -> Option<Failure> {
-    let unsupported = |message| Failure::new(Code::UnsupportedContent, Source::Target, message);
-    match kind {
-        Kind::Binary => Some(unsupported("The response is not text.")),
-        Kind::Pdf if reading.format == Format::Raw && reading.query.is_none() => Some(
-            unsupported("The response is a PDF, which has no raw text.")
-                .hint("Ask for format: markdown to read it, or call foura_single with returnBuffer: true."),
-        ),
-        _ => None,
     }
 }
 

@@ -83,7 +83,8 @@ impl Job {
 
     pub fn convert_pdf(self, document: Document) -> Converted {
         let Document { text, title, warning } = document;
-        let warnings = warning.into_iter().collect();
+        let is_not_raw = (self.reading.format == Format::Raw).then(|| NOT_RAW.to_owned());
+let warnings = warning.into_iter().chain(is_not_raw).collect();
         let mut converted =
             Converted { title, mime_type: Some("text/plain"), warnings, ..Converted::default() };
         let text = self.read_text(text, &mut converted);
@@ -156,6 +157,7 @@ impl Job {
     }
 }
 
+const NOT_RAW: &str = "This is the text of a PDF. For its bytes, call foura_single with returnBuffer: true.";
 const NO_MATCH: &str = "`selector` matches nothing on this page.";
 const NO_PASSAGE: &str = "No passage has a word of `query`.";
 

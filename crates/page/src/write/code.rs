@@ -2,7 +2,7 @@
 
 use html5ever::local_name;
 
-use super::escape::without_invisible;
+use super::escape::is_tag_character;
 use crate::dom::{Dom, Element, NodeId, Step};
 use crate::measure::one_line;
 use crate::view::{Role, View};
@@ -35,10 +35,10 @@ pub(super) fn text(view: &View, root: usize) -> String {
         if is_line {
             line_ends.push(item.end);
         }
-        code.push_str(&without_invisible(text));
+        code.push_str(text);
         index += 1;
     }
-    if code.contains('\u{A0}') { code.replace('\u{A0}', " ") } else { code }
+    if code.is_ascii() { code } else { code.replace('\u{A0}', " ").replace(is_tag_character, "") }
 }
 
 fn is_marked_as_line(element: &Element) -> bool {
@@ -50,8 +50,11 @@ fn is_furniture(view: &View, index: usize, element: &Element) -> bool {
         matches!(class, "ln" | "lnt" | "gutter")
             || ["lineno", "linenumber", "line-number"].iter().any(|name| class.contains(name))
     };
-    *element.tag() == local_name!("button")
-        || (element.classes().any(numbers_lines)
+    // An inline element that opens its row, beside the block that holds the line.
+let (item, next) = (&view.items[index], view.items.get(view.items[index].end));
+let leads_a_line = item.role == Role::Inline && item.parent + 1 == index && item.end == index + 2
+ && next.is_some_and(|next| next.parent == item.parent && next.role == Role::Block);
+*element.tag() == local_name!("button") || ((leads_a_line || element.classes().any(numbers_lines))
             && view.texts(index).all(|text| text.chars().all(|c| c.is_ascii_digit() || c.is_whitespace())))
 }
 
