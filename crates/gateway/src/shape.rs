@@ -57,7 +57,7 @@ pub(crate) async fn shape(context: &Context<'_>, mut page: Page, mut draft: Draf
     }
     let kind = kind_of(&page);
     if kind == Kind::Binary {
-let failure = Failure::new(Code::UnsupportedContent, Source::Target, "The response is not text.");
+        let failure = Failure::new(Code::UnsupportedContent, Source::Target, "The response is not text.");
         return Err(failure.answered(page));
     }
 

@@ -45,17 +45,23 @@ impl Element {
     }
 
     pub fn attribute(&self, name: LocalName) -> Option<&str> {
-        self.attributes.iter().find(|attribute| attribute.name.local == name).map(|found| &*found.value)
+        self.attributes.iter().find(|attribute| attribute.name.local == name).map(readable_value)
     }
 
     /// Looks up a name that the parser has no constant for.
     pub fn custom_attribute(&self, name: &str) -> Option<&str> {
-        self.attributes.iter().find(|attribute| &*attribute.name.local == name).map(|found| &*found.value)
+        self.attributes.iter().find(|attribute| &*attribute.name.local == name).map(readable_value)
     }
 
     pub fn classes(&self) -> impl Iterator<Item = &str> {
         self.attribute(html5ever::local_name!("class")).unwrap_or_default().split_ascii_whitespace()
     }
+}
+
+/// The start of a value. One element's can be read for each of its many children or copies, so it has a bound.
+pub(crate) fn readable_value(attribute: &Attribute) -> &str {
+    let limit = if attribute.name.local == html5ever::local_name!("class") { 1024 } else { 4096 };
+    &attribute.value[..attribute.value.floor_char_boundary(limit)]
 }
 
 impl Node {

@@ -186,9 +186,13 @@ fn stem(word: &str) -> &str {
     if !word.is_ascii() {
         return word.char_indices().nth(5).map_or(word, |(end, _)| &word[..end]);
     }
-    let endings = ["ations", "ation", "ings", "ing", "ies", "ied", "ed", "es", "e", "y", "s"];
+    let endings = ["ations", "ation", "ings", "ing", "ies", "ied", "ed", "es", "ys", "e", "y", "s"];
     let mut stems = endings.into_iter().filter_map(|ending| word.strip_suffix(ending));
-    stems.find(|stem| stem.len() >= 3 && !word.ends_with("ss")).unwrap_or(word)
+    let stem = stems.find(|stem| stem.len() >= 3 && !word.ends_with("ss")).unwrap_or(word);
+    match stem.as_bytes() {
+        [_, _, .., one, other] if one == other && one.is_ascii_alphabetic() => &stem[..stem.len() - 1],
+        _ => stem,
+    }
 }
 
 /// The runs of lines between blank ones. A fenced listing is never parted.

@@ -29,11 +29,14 @@ pub fn needs_scripts(html: &str) -> bool {
     if !(has("<script") || has("<SCRIPT")) || is_plainly_full(opening.as_bytes()) {
         return false;
     }
-    dom::parse(opening, OPENING, false).is_ok_and(|dom| match detect(&View::new(&dom, false, &[])) {
-        Some(Shell::Hiding(_)) => true,
+    let Ok(dom) = dom::parse(opening, OPENING, false) else { return false };
+    let view = View::new(&dom, false, &[]);
+    // Of a page that goes on, we only know that it is a shell if it goes on inside the hidden article.
+    match detect(&view) {
+        Some(Shell::Hiding(nodes)) => !dom.is_partial || nodes.last() == view.concealed.last(),
         Some(Shell::Empty) => !dom.is_partial,
         None => false,
-    })
+    }
 }
 
 /// Most pages have many links and some paragraphs, which is seen without parsing.

@@ -84,7 +84,7 @@ impl Job {
     pub fn convert_pdf(self, document: Document) -> Converted {
         let Document { text, title, warning } = document;
         let is_not_raw = (self.reading.format == Format::Raw).then(|| NOT_RAW.to_owned());
-let warnings = warning.into_iter().chain(is_not_raw).collect();
+        let warnings = warning.into_iter().chain(is_not_raw).collect();
         let mut converted =
             Converted { title, mime_type: Some("text/plain"), warnings, ..Converted::default() };
         let text = self.read_text(text, &mut converted);

@@ -1,5 +1,7 @@
 //! Turns ratings into the set of blocks, and then of items, to write.
 
+use html5ever::local_name;
+
 use super::blocks::{Block, Blocks, Landmark};
 use super::features::Features;
 use super::topics::COMMENTS;
@@ -12,6 +14,9 @@ const PLAIN_STRAY_LINKS: usize = 15;
 const MAX_GAP: usize = 12;
 /// The rating that is enough for a block which belongs with a chosen one.
 const PLAUSIBLE: f32 = 0.1;
+const SURE: f32 = 0.7;
+const REMARK_LENGTH: f32 = 100.0;
+const PRICE_LENGTH: usize = 60;
 /// A choice of fewer letters is doubted, unless the page has hardly more.
 const LEAST_LENGTH: usize = 100;
 
@@ -34,6 +39,8 @@ pub(super) fn by_ratings(view: &View, blocks: &Blocks, features: &Features, rati
     let mut choice = Choice { view, blocks, features, ratings, chosen };
     choice.trust_a_plain_page();
     choice.fill_gaps();
+    choice.keep_small_units_whole();
+    choice.add_prices();
     choice.add_headings_and_listings();
     choice.chosen
 }
@@ -116,8 +123,57 @@ impl Choice<'_> {
                 let owner = view.items[list[i].owner].element;
                 let is_text = owner.is_some_and(|owner| !matches!(&**owner.tag(), "div" | "figcaption"));
                 let least = if self.is_all_links(i) { 2.0 * PLAUSIBLE } else { PLAUSIBLE };
-                self.chosen[i] = is_text && !self.is_furniture(i) && self.ratings[i] > least;
+                // A boxed remark within the text is often classed as a sidebar.
+                let is_remark = self.ratings[before].min(self.ratings[after]) > SURE
+                    && list[i].prose() > REMARK_LENGTH
+                    && !is_frame(&list[i])
+                    && self.ratings[i] > PLAUSIBLE / 2.0;
+                self.chosen[i] = is_remark || (is_text && !self.is_furniture(i) && self.ratings[i] > least);
             }
+        }
+    }
+
+    /// Half a quotation is put in the wrong mouth, and a label means nothing without its value.
+    fn keep_small_units_whole(&mut self) {
+        let (view, list) = (self.view, &self.blocks.list);
+        let mut index = 0;
+        while let Some(item) = view.items.get(index) {
+            let is_term = item.element.is_some_and(|element| *element.tag() == local_name!("dt"));
+            let mut unit = self.blocks.within(view, index);
+            if is_term
+                && let Some(value) =
+                    (item.end..view.items[item.parent].end).take(2).find(|&i| view.items[i].element.is_some())
+            {
+                unit.end = self.blocks.within(view, value).end;
+            }
+            let is_unit = item.role == Role::Quote || (is_term && unit.len() == 2);
+            if is_unit && unit.len() <= MAX_GAP {
+                let length = |chosen: bool| {
+                    unit.clone().filter(|&i| self.chosen[i] == chosen).map(|i| list[i].length).sum::<usize>()
+                };
+                let is_kept = 2 * length(true) > length(false);
+                self.chosen[unit].fill(is_kept);
+            }
+            index = if is_unit { item.end } else { index + 1 };
+        }
+    }
+
+    /// The price under the headline, or in a small card whose text is kept.
+    fn add_prices(&mut self) {
+        let (list, headline) = (&self.blocks.list, self.features.headline);
+        let is_price = |i: &usize| self.features.priced[*i] && list[*i].length <= PRICE_LENGTH;
+        let prices: Vec<usize> =
+            (0..list.len()).filter(is_price).filter(|&i| !self.is_furniture(i)).collect();
+        for (nth, &i) in prices.iter().enumerate() {
+            let containers =
+                self.blocks.containers(&list[i]).take(3).map(|item| self.blocks.within(self.view, item));
+            let card = containers.filter(|blocks| blocks.len() <= MAX_GAP).last().unwrap_or_default();
+            let previous = nth.checked_sub(1).map(|nth| prices[nth]);
+            let in_kept_card =
+                self.chosen[card.clone()].contains(&true) && previous.is_none_or(|other| other < card.start);
+            let under_headline =
+                (headline..headline + MAX_GAP).contains(&i) && previous.is_none_or(|other| other < headline);
+            self.chosen[i] |= in_kept_card || under_headline;
         }
     }
 
@@ -130,7 +186,14 @@ impl Choice<'_> {
                 Role::Preformatted => rating > PLAUSIBLE / 5.0 || is_near_text(),
                 Role::Table => rating > PLAUSIBLE && !self.is_furniture(i),
                 _ if i == self.features.headline && block.heading == 1 => !self.is_all_links(i),
-                _ => block.heading > 0 && rating > PLAUSIBLE && self.chosen.get(i + 1) == Some(&true),
+                _ if block.heading == 0 => false,
+                _ if rating > PLAUSIBLE && self.chosen.get(i + 1) == Some(&true) => true,
+                _ => {
+                    let mut below = (i + 1..self.features.sections[i].end).take(3);
+                    i > self.features.headline
+                        && !self.is_furniture(i)
+                        && below.any(|j| self.chosen[j] && self.ratings[j] > SURE)
+                }
             };
         }
     }

@@ -31,6 +31,7 @@ pub(super) struct Features {
     pub headline: usize,
     pub copies: Groups,
     pub topics: Vec<Topics>,
+    pub priced: Vec<bool>,
 }
 
 pub(super) fn ratio(part: f32, whole: f32) -> f32 {
@@ -65,6 +66,7 @@ impl Features {
             sections: sections(&blocks.list),
             headline: headline(&blocks.list, &wording),
             topics: blocks.list.iter().map(|block| markup[block.longest].topics).collect(),
+            priced: wording.iter().map(|wording| wording.has_price).collect(),
             copies: Groups::new(wording.iter().map(|wording| wording.fingerprint)),
         };
         let page = Survey::new(view, blocks, markup, wording, &features);

@@ -8,7 +8,7 @@ use html5ever::local_name;
 use super::blocks::{Blocks, Sums};
 use super::model::{Model, fingerprint};
 use super::topics::Topics;
-use crate::dom::Element;
+use crate::dom::{Element, readable_value};
 use crate::view::View;
 
 const MAX_TOKENS: usize = 24;
@@ -22,7 +22,7 @@ pub(super) fn tokens(element: &Element) -> impl Iterator<Item = &str> {
             local_name!("class") | local_name!("id") | local_name!("role") | local_name!("itemprop")
         ) || &**name == "data-testid"
     });
-    let names = [&**element.tag()].into_iter().chain(labels.map(|attribute| &*attribute.value));
+    let names = [&**element.tag()].into_iter().chain(labels.map(readable_value));
     names.flat_map(split_name).take(MAX_TOKENS)
 }
 

@@ -134,7 +134,8 @@ impl<'a> Candidate<'a> {
 
     /// An attribute's value, paid for by its length.
     fn value(&self, name: LocalName) -> Option<&'a str> {
-        self.element.attribute(name).filter(|value| self.spend(1 + value.len() / 64))
+        let attribute = self.element.attributes.iter().find(|attribute| attribute.name.local == name)?;
+        Some(&*attribute.value).filter(|value| self.spend(1 + value.len() / 64))
     }
 }
 

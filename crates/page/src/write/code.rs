@@ -51,10 +51,13 @@ fn is_furniture(view: &View, index: usize, element: &Element) -> bool {
             || ["lineno", "linenumber", "line-number"].iter().any(|name| class.contains(name))
     };
     // An inline element that opens its row, beside the block that holds the line.
-let (item, next) = (&view.items[index], view.items.get(view.items[index].end));
-let leads_a_line = item.role == Role::Inline && item.parent + 1 == index && item.end == index + 2
- && next.is_some_and(|next| next.parent == item.parent && next.role == Role::Block);
-*element.tag() == local_name!("button") || ((leads_a_line || element.classes().any(numbers_lines))
+    let (item, next) = (&view.items[index], view.items.get(view.items[index].end));
+    let leads_a_line = item.role == Role::Inline
+        && item.parent + 1 == index
+        && item.end == index + 2
+        && next.is_some_and(|next| next.parent == item.parent && next.role == Role::Block);
+    *element.tag() == local_name!("button")
+        || ((leads_a_line || element.classes().any(numbers_lines))
             && view.texts(index).all(|text| text.chars().all(|c| c.is_ascii_digit() || c.is_whitespace())))
 }
 

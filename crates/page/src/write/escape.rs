@@ -20,7 +20,8 @@ pub(super) fn single_spaced(text: &str) -> usize {
 pub(super) fn without_invisible(text: &str) -> Cow<'_, str> {
     let invisible = |c: char| {
         matches!(c, '\0'..='\x08' | '\x0E'..='\x1F' | '\x7F'..='\u{9F}' | '\u{AD}' | '\u{200B}' | '\u{2060}')
-            || c == '\u{FEFF}' || is_tag_character(c)
+            || c == '\u{FEFF}'
+            || is_tag_character(c)
     };
     let printable_ascii = text.bytes().fold(true, |all, byte| all & (b' '..=b'~').contains(&byte));
     if !printable_ascii && text.contains(invisible) {
@@ -30,7 +31,9 @@ pub(super) fn without_invisible(text: &str) -> Cow<'_, str> {
     }
 }
 
-pub(super) fn is_tag_character(c: char) -> bool { ('\u{E0000}'..='\u{E007F}').contains(&c) }
+pub(super) fn is_tag_character(c: char) -> bool {
+    ('\u{E0000}'..='\u{E007F}').contains(&c)
+}
 
 pub(super) fn push_text(out: &mut String, text: &str, starts_line: bool, in_link: bool) {
     let bytes = text.as_bytes();
