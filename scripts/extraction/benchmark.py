@@ -1,6 +1,7 @@
 """Measures main-content extraction on a folder of labelled pages: word F1, code blocks and time."""
 
 import argparse
+import resource
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
@@ -15,6 +16,21 @@ FOLDS = 5
 
 def convert(pages: Sequence[Page], model: str | None) -> dict[str, str]:
     return {page.id: answer["text"] for page, answer in zip(pages, ask("main", pages, model), strict=True)}
+
+
+def cpu_seconds(command: str, pages: Sequence[Page]) -> float:
+    """The worker's user and system time for all the pages, in the quickest of three runs."""
+
+    def used() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    def once() -> float:
+        before = used()
+        ask(command, pages)
+        return used() - before
+
+    return min(once() for _ in range(3))
 
 
 def print_row(name: str, pages: Sequence[Page], outputs: dict[str, str]) -> None:
@@ -56,9 +72,13 @@ def main() -> None:
     documentation = [page for page in pages if page.kind == "documentation"]
     intact = [result for page in documentation for result in listings.check(page.html, outputs[page.id])]
     print(f"\nCode blocks fenced and intact: {sum(intact)} of {len(intact)}")
-    timings = ask("time", pages)
-    for task in timings[0]:
-        print(f"Time for {task}: {1000 * fmean(timing[task] for timing in timings):.2f} ms a page")
+    idle = cpu_seconds("idle", pages)
+    for task, command in (
+        ("main content", "main"),
+        ("the whole page", "whole"),
+        ("the shell check", "shell"),
+    ):
+        print(f"CPU for {task}: {1000 * (cpu_seconds(command, pages) - idle) / len(pages):.2f} ms a page")
 
     if arguments.output:
         arguments.output.mkdir(parents=True, exist_ok=True)

@@ -61,15 +61,15 @@ pub(crate) async fn shape(context: &Context<'_>, mut page: Page, mut draft: Draf
         return Err(failure.answered(page));
     }
 
-    let rung = draft.fields.get("meta").and_then(|meta| meta["rung"].as_str());
-    let in_browser = context.call.tool == Tool::Browser || rung.is_some_and(|rung| rung.contains("browser"));
+    let in_browser =
+        context.call.tool == Tool::Browser || context.attempts.last().is_some_and(|last| last.in_browser);
     let job = Job::new(&mut page, kind, reading, in_browser);
     let converted = match run(context, job).await {
         Ok(converted) => converted,
         Err(failure) => return Err(failure.answered(page)),
     };
 
-    let Converted { content, cut, title, mime_type, warnings } = converted;
+    let Converted { content, cut, title, mime_type, warnings, needs_scripts } = converted;
     let searched = reading.selector.is_some() || reading.query.is_some();
     let was_plain_get = page.status() == 200 && context.call.request.method == http::Method::GET;
     if content.as_bytes().is_empty() && (searched || was_plain_get) {
@@ -80,6 +80,7 @@ pub(crate) async fn shape(context: &Context<'_>, mut page: Page, mut draft: Draf
     }
     draft.mime_type = mime_type.map(str::to_owned).or(draft.mime_type);
     draft.warnings.extend(warnings);
+    draft.needs_scripts |= needs_scripts;
     match (content, cut) {
         (Content::Text(text), Some(cut)) => cursor::begin(context, draft, text, cut).await,
         (content, _) => Ok(Draft { content, ..draft }),

@@ -5,7 +5,7 @@
 
 use std::error::Error;
 use std::io::{self, BufWriter, Write};
-use std::time::Instant;
+
 use std::{env, fs};
 
 use page::training::{self, Model};
@@ -13,7 +13,8 @@ use page::{Options, Scope};
 use serde_json::{Value, json};
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let command = env::args().nth(1).ok_or("usage: extract samples|features|main|whole|time [MODEL]")?;
+    let command =
+        env::args().nth(1).ok_or("usage: extract samples|features|main|whole|shell|idle [MODEL]")?;
     let model = match env::args().nth(2) {
         Some(path) => Some(Model::parse(&fs::read_to_string(path)?).ok_or("the model is malformed")?),
         None => None,
@@ -44,26 +45,9 @@ fn main() -> Result<(), Box<dyn Error>> {
                 let warning = reading.warning.map(|warning| warning.to_string());
                 writeln!(out, "{}", json!({"text": reading.text, "warning": warning}))?;
             }
-            "time" => {
-                // The quickest of several runs is the one that nothing interrupted.
-                let quickest = |run: &dyn Fn()| {
-                    let timed = |_| {
-                        let start = Instant::now();
-                        run();
-                        start.elapsed().as_secs_f64()
-                    };
-                    (0..5).map(timed).fold(f64::MAX, f64::min)
-                };
-                let read = |scope| {
-                    drop(page::read(html, &Options { scope, url: url.as_ref(), ..Options::default() }))
-                };
-                let seconds = json!({
-                    "main content": quickest(&|| read(Scope::MainContent)),
-                    "whole page": quickest(&|| read(Scope::WholePage)),
-                    "shell check": quickest(&|| _ = std::hint::black_box(page::needs_scripts(html))),
-                });
-                writeln!(out, "{seconds}")?;
-            }
+            "shell" => writeln!(out, "{}", page::needs_scripts(html))?,
+            // What the others cost besides their work.
+            "idle" => writeln!(out, "null")?,
             _ => return Err(format!("unknown command {command}").into()),
         }
     }

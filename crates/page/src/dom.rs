@@ -1,5 +1,6 @@
 //! A parsed page: a tree in one arena, so that nothing recurses on its depth.
 
+mod depth;
 mod names;
 mod parse;
 mod sink;

@@ -44,7 +44,7 @@ pub enum Warning {
     NoMainContent,
     #[error("The page hides this content until its scripts run. A browser may show something else.")]
     HiddenUntilScriptsRun,
-    #[error("The page is a shell that its scripts fill in. Its content needs a browser.")]
+    #[error("The page is a shell that fills itself in or forwards to another. Its content needs a browser.")]
     EmptyShell,
     #[error("`selector` matches only elements that show no text. Use format `raw` for their HTML.")]
     MatchesAreInvisible,

@@ -21,12 +21,13 @@ pub(crate) enum Shell {
     Hiding(Vec<NodeId>),
 }
 
-/// Whether a browser would show content that the HTML alone does not: the page is an empty app shell, or a
-/// short one with its article in a hidden container.
+/// Whether a browser would show content that the HTML alone does not: the page is an empty app shell, a
+/// short one with its article in a hidden container, or one that only forwards to another.
 pub fn needs_scripts(html: &str) -> bool {
     let opening = &html[..html.floor_char_boundary(OPENING_BYTES)];
     let has = |text: &str| memmem::find(opening.as_bytes(), text.as_bytes()).is_some();
-    if !(has("<script") || has("<SCRIPT")) || is_plainly_full(opening.as_bytes()) {
+    if is_plainly_full(opening.as_bytes()) || !["<script", "<SCRIPT", "efresh", "EFRESH"].into_iter().any(has)
+    {
         return false;
     }
     let Ok(dom) = dom::parse(opening, OPENING, false) else { return false };
@@ -65,6 +66,9 @@ pub(crate) fn detect(view: &View) -> Option<Shell> {
     let hidden = view.concealed.iter().map(|&node| (article_length(view.dom, node), node)).max();
     if let Some((_, node)) = hidden.filter(|(size, _)| *size >= least) {
         return Some(Shell::Hiding(vec![node]));
+    }
+    if view.dom.elements().any(|(id, element)| forwards(view.dom, id, element)) {
+        return Some(Shell::Empty);
     }
     if !scripted {
         return None;
@@ -116,6 +120,18 @@ fn own_text(view: &View) -> Option<String> {
 fn is_program(element: &Element) -> bool {
     *element.tag() == local_name!("script")
         && element.attribute(local_name!("type")).is_none_or(|kind| !kind.contains("json"))
+}
+
+/// A `<meta http-equiv="refresh">` that soon sends a browser to another address.
+fn forwards(dom: &Dom, id: NodeId, element: &Element) -> bool {
+    let parent = dom[id].parent.and_then(|parent| dom[parent].element());
+    let refresh =
+        element.attribute(local_name!("content")).and_then(|content| content.split_once([';', ',']));
+    element.attribute(local_name!("http-equiv")).is_some_and(|name| name.eq_ignore_ascii_case("refresh"))
+        && refresh.is_some_and(|(delay, url)| {
+            delay.trim().parse().is_ok_and(|seconds: f32| seconds <= 5.0) && !url.trim().is_empty()
+        })
+        && parent.is_none_or(|parent| *parent.tag() != local_name!("noscript"))
 }
 
 /// The amount of running text in a hidden element, or 0 for a dialog or a lone hidden remark.

@@ -3,6 +3,7 @@
 mod code;
 mod escape;
 mod lines;
+mod mark;
 mod table;
 
 use html5ever::local_name;
@@ -12,7 +13,8 @@ use crate::Error;
 use crate::dom::Element;
 use crate::measure::{is_unspaced, length, one_line};
 use crate::view::{Role, View};
-use lines::{Gap, Lines, Mark};
+use lines::{Gap, Lines};
+use mark::Mark;
 
 const MAX_URL_BYTES: usize = 2048;
 

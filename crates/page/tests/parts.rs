@@ -28,6 +28,8 @@ fn shells_need_scripts_and_short_pages_do_not() {
     for body in pages {
         assert!(!needs_scripts(&format!("{body}{script}")), "{body}");
     }
+    assert!(needs_scripts("<meta http-equiv=Refresh content='0; url=/new'>Redirecting..."));
+    assert!(!needs_scripts("<meta http-equiv=refresh content=30>All systems are up."));
     assert!(!needs_scripts("<div id=root></div><script type=application/ld+json>{}</script>"));
 }
 

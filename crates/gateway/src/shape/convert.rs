@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use contract::{Code, Content, Failure, Format, Lease, Page, Reading, Source};
-use page::{Kind, Options, Scope, Selector};
+use page::{Kind, Options, Scope, Selector, Warning};
 use url::Url;
 
 use super::cursor::Cut;
@@ -29,6 +29,8 @@ pub(super) struct Converted {
     /// When it is no longer the site's.
     pub mime_type: Option<&'static str>,
     pub warnings: Vec<String>,
+    /// A browser would show more.
+    pub needs_scripts: bool,
 }
 
 pub(super) fn failure(error: page::Error) -> Failure {
@@ -109,8 +111,10 @@ impl Job {
         let page::Reading { mut text, title, warning } = page::read(html, &options)?;
         (converted.title, converted.mime_type) =
             (title, Some(if plain { "text/plain" } else { "text/markdown" }));
+        converted.needs_scripts =
+            matches!(warning, Some(Warning::EmptyShell | Warning::HiddenUntilScriptsRun));
         converted.warnings.extend(warning.map(|warning| warning.to_string()));
-        if text.is_empty() && selector.is_some() && warning != Some(page::Warning::MatchesAreInvisible) {
+        if text.is_empty() && selector.is_some() && warning != Some(Warning::MatchesAreInvisible) {
             converted.warnings.push(NO_MATCH.to_owned());
         } else if let Some(query) = query {
             text = self.passages(&text, query);

@@ -30,10 +30,9 @@ impl Names {
             b"id" => Some(local_name!("id")),
             b"alt" | b"alttext" | b"aria-controls" | b"aria-hidden" | b"checked" | b"colspan" | b"content"
             | b"data-lang" | b"data-language" | b"data-src" | b"data-testid" | b"encoding" | b"hidden"
-            | b"itemprop" | b"lang" | b"media" | b"name" | b"open" | b"property" | b"reversed" | b"role"
-            | b"rowspan" | b"shadowrootmode" | b"src" | b"start" | b"style" | b"type" | b"value" => {
-                self.get(str::from_utf8(name).ok()?)
-            }
+            | b"http-equiv" | b"itemprop" | b"lang" | b"media" | b"name" | b"open" | b"property"
+            | b"reversed" | b"role" | b"rowspan" | b"shadowrootmode" | b"src" | b"start" | b"style"
+            | b"type" | b"value" => self.get(str::from_utf8(name).ok()?),
             _ => None,
         }
     }

@@ -1,9 +1,7 @@
 //! Feeds html5gum's tokens to html5ever's tree builder. Both follow the HTML standard; sitting between them
 //! lets us skip what is never read and cap the depth while parsing.
 
-use std::cell::RefCell;
-
-use html5ever::interface::{Tracer, TreeSink};
+use html5ever::interface::TreeSink;
 use html5ever::tendril::StrTendril;
 use html5ever::tokenizer::states::RawKind;
 use html5ever::tokenizer::{Doctype, Tag, TagKind, Token, TokenSink, TokenSinkResult};
@@ -11,13 +9,12 @@ use html5ever::tree_builder::{TreeBuilder, TreeBuilderOpts};
 use html5ever::{Attribute, LocalName, QualName, local_name, ns};
 use html5gum::{Emitter, State, Tokenizer};
 
+use super::depth::DepthCap;
 use super::names::Names;
 use super::sink::Sink;
 use super::{Dom, NodeId};
 use crate::Error;
 
-/// The tree builder scans its open elements at most tags, so their number must have a bound.
-const MAX_OPEN_ELEMENTS: usize = 256;
 pub(super) const MAX_ATTRIBUTES: usize = 128;
 const MAX_NODES: usize = 4_000_000;
 /// Text at least this long, outside scripts and styles, counts towards [`Detail::Opening`].
@@ -47,7 +44,7 @@ pub(crate) fn parse(html: &str, detail: Detail, scripts_ran: bool) -> Result<Dom
             Detail::Opening { tags, .. } => 4 * tags,
             _ => MAX_NODES.min(html.len() + 1024),
         },
-        recount_at: MAX_OPEN_ELEMENTS,
+        depth: DepthCap::default(),
         sentence_bytes: 0,
         tags: 0,
         raw_text: None,
@@ -85,8 +82,7 @@ struct Feeder<'a> {
     names: Names,
     detail: Detail,
     max_nodes: usize,
-    /// The node count at which the open elements could first reach their bound.
-    recount_at: usize,
+    depth: DepthCap,
     sentence_bytes: usize,
     tags: usize,
     raw_text: Option<RawText>,
@@ -107,23 +103,13 @@ fn as_str(bytes: &[u8]) -> &str {
     str::from_utf8(bytes).expect("tokens of a string are cut at ASCII characters")
 }
 
-struct Handles(RefCell<Vec<NodeId>>);
-
-impl Tracer for Handles {
-    type Handle = NodeId;
-
-    fn trace_handle(&self, id: &NodeId) {
-        self.0.borrow_mut().push(*id);
-    }
-}
-
 impl Feeder<'_> {
     fn send(&self, token: Token) -> TokenSinkResult<NodeId> {
         self.builder.process_token(token, 1)
     }
 
-    fn send_tag(&self, kind: TagKind, name: LocalName, attrs: Vec<Attribute>) -> TokenSinkResult<NodeId> {
-        let self_closing = self.self_closing && kind == TagKind::StartTag;
+    fn send_tag(&self, name: LocalName, attrs: Vec<Attribute>) -> TokenSinkResult<NodeId> {
+        let Self { kind, self_closing, .. } = *self;
         self.send(Token::TagToken(Tag { kind, name, self_closing, attrs, had_duplicate_attributes: false }))
     }
 
@@ -174,31 +160,6 @@ impl Feeder<'_> {
             let value = StrTendril::from_slice(as_str(&self.value));
             self.attributes.push(Attribute { name: QualName::new(None, ns!(), name), value });
         }
-    }
-
-    fn open_elements(&self) -> Vec<NodeId> {
-        let handles = Handles(RefCell::new(Vec::with_capacity(MAX_OPEN_ELEMENTS)));
-        self.builder.trace_handles(&handles);
-        handles.0.into_inner()
-    }
-
-    /// At the bound, closes the inner half of what is open. Deeper content then follows it as siblings.
-    fn make_room(&mut self) -> Result<(), Stop> {
-        if self.node_count() < self.recount_at {
-            return Ok(());
-        }
-        let mut open = self.open_elements();
-        if open.len() >= MAX_OPEN_ELEMENTS {
-            for id in open[MAX_OPEN_ELEMENTS / 2..].iter().rev() {
-                let name = self.builder.sink.elem_name(id).local.clone();
-                let _ = self.send_tag(TagKind::EndTag, name, Vec::new());
-            }
-            open = self.open_elements();
-        }
-        // A formatting element is held twice: as open, and as active.
-        let room = MAX_OPEN_ELEMENTS.checked_sub(open.len()).ok_or(Stop::TooManyNodes)?;
-        self.recount_at = self.node_count() + room / 2;
-        Ok(())
     }
 }
 
@@ -257,13 +218,13 @@ impl Emitter for Feeder<'_> {
         if matches!(self.detail, Detail::Opening { tags, .. } if self.tags >= tags) {
             self.stop = Some(Stop::SeenEnough);
         }
-        let room = if self.kind == TagKind::StartTag { self.make_room() } else { Ok(()) };
-        if room.is_err() || self.node_count() > self.max_nodes {
+        let has_room = self.kind == TagKind::EndTag || self.depth.make_room(self.builder);
+        if !has_room || self.node_count() > self.max_nodes {
             self.stop = Some(Stop::TooManyNodes);
         }
         let attributes = self.attributes.drain(..).collect();
         let name = self.names.get(as_str(&self.name)).unwrap_or(local_name!("span"));
-        let state = match self.send_tag(self.kind, name, attributes) {
+        let state = match self.send_tag(name, attributes) {
             TokenSinkResult::Plaintext => Some(State::PlainText),
             TokenSinkResult::RawData(RawKind::Rcdata) => Some(State::RcData),
             TokenSinkResult::RawData(RawKind::Rawtext) => Some(State::RawText),

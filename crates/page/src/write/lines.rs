@@ -1,6 +1,7 @@
 //! Lays text out in lines. Gaps, markers and marks wait until text arrives, so empty elements leave no trace.
 
 use super::escape;
+use super::mark::Mark;
 
 /// Lists and quotes nested deeper than this are not indented further.
 const MAX_INDENTS: usize = 12;
@@ -11,17 +12,6 @@ pub(super) enum Gap {
     Space,
     Line,
     Paragraph,
-}
-
-#[derive(Clone, PartialEq)]
-pub(super) enum Mark {
-    Strong,
-    Emphasis,
-    Struck,
-    Superscript,
-    Subscript,
-    Ruby,
-    Link(String),
 }
 
 /// A quote or a list item.
@@ -188,7 +178,7 @@ impl Lines {
             if self.plain {
                 self.out.push_str(&run);
             } else {
-                let in_link = self.written.iter().any(|mark| matches!(mark, Mark::Link(_)));
+                let in_link = self.written.iter().any(Mark::is_link);
                 escape::push_text(&mut self.out, &run, starts_line, in_link);
             }
         }
@@ -278,9 +268,9 @@ impl Lines {
             self.out.push_str(std::mem::take(&mut self.lead));
         }
         // A link around a whole card is given on its first line and its heading, not on every line.
-        let unlinked = (new_line || !self.written.iter().any(|mark| matches!(mark, Mark::Link(_))))
+        let unlinked = (new_line || !self.written.iter().any(Mark::is_link))
             && self.linked_lines > if self.headings.is_empty() { 0 } else { 3 };
-        let wanted = self.wanted.iter().filter(|mark| !(unlinked && matches!(mark, Mark::Link(_))));
+        let wanted = self.wanted.iter().filter(|mark| !(unlinked && mark.is_link()));
         let wanted: Vec<Mark> = wanted.cloned().collect();
         let shared = wanted.iter().zip(&self.written).take_while(|(one, other)| one == other).count();
         self.close_marks(shared);
@@ -292,7 +282,7 @@ impl Lines {
                     self.out.insert(self.out.len() - 1, '\\');
                 }
             }
-            self.out.push_str(self.delimiters(mark).0);
+            self.out.push_str(mark.delimiters(self.plain).0);
         }
         self.written = wanted;
         self.gap = Gap::None;
@@ -337,24 +327,10 @@ impl Lines {
         while self.written.len() > keep
             && let Some(mark) = self.written.pop()
         {
-            self.out.push_str(self.delimiters(&mark).1);
+            self.out.push_str(mark.delimiters(self.plain).1);
             if let Mark::Link(target) = mark {
                 self.out.extend([&target, ")"]);
             }
-        }
-    }
-
-    fn delimiters(&self, mark: &Mark) -> (&'static str, &'static str) {
-        match mark {
-            Mark::Strong => ("**", "**"),
-            Mark::Emphasis => ("*", "*"),
-            Mark::Struck => ("~~", "~~"),
-            Mark::Superscript if self.plain => ("^", ""),
-            Mark::Subscript if self.plain => ("_", ""),
-            Mark::Superscript => ("<sup>", "</sup>"),
-            Mark::Subscript => ("<sub>", "</sub>"),
-            Mark::Ruby => ("(", ")"),
-            Mark::Link(_) => ("[", "]("),
         }
     }
 }
