@@ -1,4 +1,4 @@
-// Runs before the page's own scripts, in their world. It knows the page's timers, and can move its clock on.
+// Runs before the page's own scripts, in their world. It knows what they wait for, and can move their clock on.
 //
 // Chromium's virtual time would do the same, but it stands still within a task, so a script that waits
 // for Date.now() to change never ends. The page may overwrite any built-in later: all are taken here.
@@ -9,11 +9,15 @@
   const realNow = performance.now.bind(performance);
   const realDate = Date.now;
   const dispatch = performance.dispatchEvent.bind(performance);
-  const detail = Object.getOwnPropertyDescriptor(CustomEvent.prototype, "detail").get;
+  const getter = (owner, name) => Object.getOwnPropertyDescriptor(owner, name).get;
+  const detail = getter(CustomEvent.prototype, "detail");
+  const onWindowScroll = getter(window, "onscroll");
+  const onDocumentScroll = getter(Document.prototype, "onscroll");
   const timers = { __proto__: null };
   let skipped = 0;
   let busy = false;
   let slices = 0;
+  let hearsScrolling = false;
 
   const now = () => realNow() + skipped;
   const wrap = (owner, name, call) => {
@@ -74,6 +78,11 @@
     return apply(native, self, args);
   });
 
+  wrap(EventTarget.prototype, "addEventListener", (native, self, args) => {
+    hearsScrolling ||= args[0] === "scroll" && (self === document || (self ?? window) === window);
+    return apply(native, self, args);
+  });
+
   // What loads when it comes into view is told that the view reaches far down.
   window.IntersectionObserver = new Proxy(IntersectionObserver, {
     __proto__: null,
@@ -124,7 +133,8 @@
     if (time > 0) skip(time);
     let due = Infinity;
     for (const id in timers) if (timers[id].due < due) due = timers[id].due;
-    dispatch(new CustomEvent(`${channel}:answer`, { detail: `${due - now()} ${busy} ${slices}` }));
+    const scrolls = hearsScrolling || !!apply(onWindowScroll, window, []) || !!apply(onDocumentScroll, document, []);
+    dispatch(new CustomEvent(`${channel}:answer`, { detail: `${due - now()} ${+busy} ${slices} ${+scrolls}` }));
     busy = false;
   });
 };

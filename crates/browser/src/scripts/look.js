@@ -9,11 +9,11 @@ async ({ channel, skip, waitFor, pictures, main }) => {
   // No answer means that scripts are off, and then no callback of ours would run either.
   const askClock = (time) => {
     let answer;
-    const listener = ({ detail }) => (answer = detail.split(" "));
+    const listener = ({ detail }) => (answer = detail.split(" ").map(Number));
     performance.addEventListener(`${channel}:answer`, listener);
     performance.dispatchEvent(new CustomEvent(channel, { detail: time }));
     performance.removeEventListener(`${channel}:answer`, listener);
-    return answer && { nextTimer: Number(answer[0]), busy: answer[1] === "true", slices: Number(answer[2]) };
+    return answer && { nextTimer: answer[0], busy: answer[1] > 0, slices: answer[2], scrolls: answer[3] > 0 };
   };
   const within = (time, begin) =>
     new Promise((resolve) => {
@@ -31,7 +31,7 @@ async ({ channel, skip, waitFor, pictures, main }) => {
   // Goes down the page once, for what loads on the way, and stays there until told to come back.
   const tour = () => {
     memory.toured = true;
-    const height = document.scripts.length ? (document.scrollingElement?.scrollHeight ?? 0) : 0;
+    const height = document.scrollingElement?.scrollHeight ?? 0;
     memory.scrolled = height > innerHeight;
     const stride = Math.max(innerHeight, height / 20);
     for (let top = stride; memory.scrolled && top < height + stride; top += stride) scroll(top);
@@ -78,7 +78,6 @@ async ({ channel, skip, waitFor, pictures, main }) => {
   let working = false;
   if (clock) {
     if (document.readyState !== "complete") await within(main ? 100 : 0, (done) => addEventListener("load", done));
-    if (main && document.readyState === "complete" && !memory.toured) tour();
     if (main?.backToTop && memory.scrolled) {
       memory.scrolled = false;
       scroll(0);
@@ -86,7 +85,9 @@ async ({ channel, skip, waitFor, pictures, main }) => {
     working = !(await idle());
     const wasBusy = clock.busy || memory.busy;
     clock = askClock(0) ?? clock;
-    if (wasBusy || clock.busy) {
+    const tours = main && clock.scrolls && document.readyState === "complete" && !memory.toured;
+    if (tours) tour();
+    if (wasBusy || clock.busy || tours) {
       await frame();
       working = !(await idle());
       clock = askClock(0) ?? clock;

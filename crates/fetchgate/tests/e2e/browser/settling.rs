@@ -123,7 +123,7 @@ fn lazy_content_is_loaded() {
         (
             "scroll",
             &format!(
-                "{FAR}<script>let t; onscroll = () => (clearTimeout(t), t = setTimeout(() => scrollY > 4000 && out.append('ARRIVED'), 100))</script>"
+                "{FAR}<script>let t; addEventListener('scroll', () => (clearTimeout(t), t = setTimeout(() => scrollY > 4000 && out.append('ARRIVED'), 100)))</script>"
             ),
         ),
         (
