@@ -94,10 +94,10 @@ impl Gateway {
         let call = &mut Call::parse(tool, arguments)?;
         exchange.iter().for_each(|exchange| exchange.adapt(call));
         let call = &*call;
-        let warned = |failure| reply::with_warnings(failure, &call.warnings);
-        shape::check(&call.reading).map_err(warned)?;
+        let about_call = |failure| reply::about(call, failure);
+        shape::check(&call.reading).map_err(about_call)?;
 
-        let admitted = self.admit(caller, call, request_id).await.map_err(warned)?;
+        let admitted = self.admit(caller, call, request_id).await.map_err(about_call)?;
         *quota = admitted.quota();
         let deadline = started + call.timeout();
         let mut context = Context {
@@ -113,7 +113,7 @@ impl Gateway {
         };
 
         let delivered =
-            deliver(&mut context).await.map_err(|failure| warned(advice::advise(&context, failure)));
+            deliver(&mut context).await.map_err(|failure| about_call(advice::advise(&context, failure)));
 
         let outcome = match &delivered {
             Ok(draft) => draft.charge.map_or(Outcome::Empty, Outcome::Delivered),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use accounts::Operation;
-use contract::{Code, Content, Failure, Hop, Lease, Object, Page, Reply, Session, Tool, prefix};
+use contract::{Call, Code, Content, Failure, Hop, Lease, Object, Page, Reply, Session, Stage, Tool, prefix};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
@@ -79,8 +79,12 @@ fn headers(tool: Tool, page: &Page) -> Value {
     }
 }
 
-pub fn with_warnings(failure: Failure, warnings: &[String]) -> Failure {
-    if warnings.is_empty() { failure } else { failure.with("warnings", warnings) }
+/// Adds what a failure should say of its call, wherever it arose.
+pub fn about(call: &Call, mut failure: Failure) -> Failure {
+    if failure.stage != Stage::Admission {
+        failure.fields.entry("url").or_insert_with(|| call.request.url.as_str().into());
+    }
+    if call.warnings.is_empty() { failure } else { failure.with("warnings", &call.warnings[..]) }
 }
 
 pub fn success(tool: Tool, draft: Draft, request_id: Uuid) -> Reply {
