@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use bytes::Bytes;
+
 use crate::Failure;
 
 #[derive(Clone, Debug)]
@@ -39,11 +41,28 @@ impl Budget {
     }
 }
 
+/// Bytes that hold a share of the memory budget for as long as they live.
+struct Leased(Vec<u8>, #[expect(dead_code, reason = "held for its drop")] Option<Arc<Lease>>);
+
+impl AsRef<[u8]> for Leased {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
 impl Lease {
-    /// Grows the share to `bytes`, or fails with `at_capacity`.
+    /// The bytes keep the share until the last of them is dropped.
+    pub fn attach(lease: Option<Arc<Lease>>, bytes: Vec<u8>) -> Bytes {
+        Bytes::from_owner(Leased(bytes, lease))
+    }
+
+    /// Grows the share to `bytes`, or fails with `at_capacity`; with `too_large` if it could never fit.
     pub fn grow_to(&mut self, bytes: usize) -> Result<(), Failure> {
         let more = bytes.saturating_sub(self.bytes);
         let Shared { limit, used } = &*self.budget.0;
+        if bytes > ALWAYS_GRANTED.max(*limit) {
+            return Err(Failure::too_large(*limit));
+        }
         used.fetch_update(Relaxed, Relaxed, |used| {
             (bytes <= ALWAYS_GRANTED || more == 0 || used + more <= *limit).then_some(used + more)
         })

@@ -9,6 +9,7 @@ mod failure;
 mod fields;
 mod lenient;
 mod page;
+mod portable;
 mod reply;
 mod request;
 mod rope;

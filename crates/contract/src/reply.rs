@@ -39,12 +39,9 @@ pub enum Content {
 }
 
 impl Content {
-    /// `Json` if the text is valid JSON, else `Text`.
+    /// `Json` if the text is JSON that any client can parse, else `Text`.
     pub fn json_or_text(text: String) -> Content {
-        match serde_json::from_str::<serde::de::IgnoredAny>(&text) {
-            Ok(_) => Content::Json(text),
-            Err(_) => Content::Text(text),
-        }
+        if crate::portable::is_json(&text) { Content::Json(text) } else { Content::Text(text) }
     }
 
     /// The page itself.
@@ -64,15 +61,6 @@ impl Content {
             data: &'a [u8],
         }
         serde_json::to_string(&Buffer { data: bytes }).expect("bytes always serialise")
-    }
-}
-
-/// Bytes that hold a share of the memory budget for as long as they live.
-struct Leased(Vec<u8>, #[expect(dead_code, reason = "held for its drop")] Option<Arc<Lease>>);
-
-impl AsRef<[u8]> for Leased {
-    fn as_ref(&self) -> &[u8] {
-        &self.0
     }
 }
 
@@ -155,6 +143,6 @@ impl Reply {
     }
 
     fn leased(&self, bytes: Vec<u8>) -> Bytes {
-        Bytes::from_owner(Leased(bytes, self.lease.clone()))
+        Lease::attach(self.lease.clone(), bytes)
     }
 }

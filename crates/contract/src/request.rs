@@ -126,6 +126,11 @@ impl Request {
                 "`validate.data` takes at most {MAX_SUBSTRINGS} strings."
             )));
         }
+        if given.validate.headers.accept.len() + given.validate.headers.fail.len() > MAX_SUBSTRINGS {
+            return Err(Failure::bad_request(format!(
+                "`validate.headers` takes at most {MAX_SUBSTRINGS} entries."
+            )));
+        }
         let default = Request::get(url);
         Ok(Request {
             method: given.method.as_deref().map_or(Ok(Method::GET), parse_method)?,

@@ -6,8 +6,9 @@ use async_compression::tokio::bufread::{
     BrotliDecoder, DeflateDecoder, GzipDecoder, ZlibDecoder, ZstdDecoder,
 };
 use async_compression::zstd::DParameter;
+use bytes::Bytes;
 use contract::{Code, Failure, Lease, Source};
-use futures_util::TryStreamExt;
+use futures_util::{StreamExt, TryStreamExt, stream};
 use http::{HeaderMap, header};
 use http_body_util::BodyExt;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncRead, AsyncReadExt};
@@ -17,6 +18,8 @@ use wreq_proto::body::Incoming;
 const MAX_ENCODINGS: usize = 3;
 /// How much is read between checks of the limits, and between turns for other calls.
 const STEP: usize = 256 * 1024;
+/// How much of an inner encoding is decoded between turns. It may decode to nothing, so output is no measure.
+const ENCODED_STEP: usize = 16 * 1024;
 /// 32 MB: four times what RFC 9659 asks a client to support.
 const ZSTD_WINDOW_LOG: u32 = 25;
 
@@ -51,9 +54,20 @@ pub async fn read(headers: &HeaderMap, body: Incoming, mut limits: Limits<'_>) -
     network.fill_buf().await.map_err(unreadable)?;
     while let Some(encoding) = encodings.pop() {
         let encoded = std::mem::take(&mut bytes);
-        decode(encoding, &mut encoded.as_slice(), &mut bytes, &mut limits).await?;
+        decode(encoding, &mut Box::pin(in_turns(encoded)), &mut bytes, &mut limits).await?;
     }
     Ok(bytes)
+}
+
+fn in_turns(encoded: Vec<u8>) -> impl AsyncBufRead + Send {
+    StreamReader::new(
+        stream::unfold(Bytes::from(encoded), |mut rest| async move {
+            tokio::task::yield_now().await;
+            let step = rest.split_to(rest.len().min(ENCODED_STEP));
+            (!step.is_empty()).then_some((io::Result::Ok(step), rest))
+        })
+        .fuse(),
+    )
 }
 
 /// In the order applied. Like browsers, it passes over names that are no encoding, such as `utf-8`.
@@ -93,6 +107,8 @@ async fn decode(
         };
         drain(decoder, output, limits).await?;
         is_first = false;
+        // A body may be millions of empty streams.
+        tokio::task::coop::consume_budget().await;
     }
     Ok(())
 }

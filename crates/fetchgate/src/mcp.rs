@@ -8,7 +8,7 @@ mod running;
 
 use std::sync::LazyLock;
 
-use contract::{Content, Object, Rope, Tool, prefix};
+use contract::{Content, Lease, Object, Rope, Tool, prefix};
 use futures_util::future::join_all;
 use gateway::{Caller, Gateway, PAYLOAD_URI_PREFIX};
 pub use message::*;
@@ -122,7 +122,9 @@ impl Server<'_> {
                 "uriTemplate": format!("{PAYLOAD_URI_PREFIX}{{uuid}}"),
                 "description": "A body that offload_large stored. It lasts an hour.",
             }]}),
-            "resources/read" => self.read_resource(request.required_subject()?, is_stateless).await?,
+            "resources/read" => {
+                return self.read_resource(request.required_subject()?, is_stateless, out).await;
+            }
             _ => json!({}),
         };
         let mut separator = "";
@@ -164,7 +166,7 @@ impl Server<'_> {
         Ok(())
     }
 
-    async fn read_resource(&self, uri: &str, is_stateless: bool) -> Result<Value, Error> {
+    async fn read_resource(&self, uri: &str, is_stateless: bool, out: &mut Rope) -> Result<(), Error> {
         let id = uri.strip_prefix(PAYLOAD_URI_PREFIX);
         let id =
             id.ok_or_else(|| Error::new(INVALID_PARAMS, format!("Resource {} not found", prefix(uri, 200))))?;
@@ -180,8 +182,9 @@ impl Server<'_> {
         let code = if is_stateless { INVALID_PARAMS } else { INTERNAL };
         let stored =
             stored.ok_or_else(|| Error::new(code, format!("Payload not found: {}", prefix(id, 100))))?;
-        Ok(
-            json!({"contents": [{"uri": uri, "mimeType": stored.mime_type, "text": String::from_utf8_lossy(&stored.text)}]}),
-        )
+        let contents = json!([{"uri": uri, "mimeType": stored.mime_type, "text": String::from_utf8_lossy(&stored.text)}]);
+        out.push(r#""contents":"#)
+            .share(&Lease::attach(Some(stored.lease.into()), contents.to_string().into()));
+        Ok(())
     }
 }

@@ -55,6 +55,7 @@ pub struct Gateway {
     shaper: shape::Shaper,
     routes: engines::Routes,
     slots: Semaphore,
+    loads: Semaphore,
     max_calls: usize,
     max_body: usize,
 }
@@ -78,6 +79,7 @@ impl Gateway {
             shaper: shape::Shaper::default(),
             routes: engines::Routes::default(),
             slots: Semaphore::new(options.max_calls),
+            loads: Semaphore::new(offload::LOADS_AT_ONCE),
             max_calls: options.max_calls,
             max_body: options.max_body,
         }

@@ -1,7 +1,7 @@
 //! Stores a large body, so that the reply can link to it instead.
 
 use bytes::Bytes;
-use contract::{Content, Failure, Tool};
+use contract::{Content, Failure, Lease, Tool};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
@@ -11,6 +11,8 @@ use crate::{Caller, Gateway, admission};
 
 pub const PAYLOAD_URI_PREFIX: &str = "foura-mcp://payload/";
 const OFFLOAD_FROM: usize = 50_000;
+/// A body's size is known only once it is loaded, so this many at most are in memory outside the budget.
+pub(crate) const LOADS_AT_ONCE: usize = 4;
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -21,6 +23,7 @@ pub struct StoredBody {
     pub mime_type: String,
     /// UTF-8.
     pub text: Bytes,
+    pub lease: Lease,
 }
 
 /// If the body cannot be stored, it stays in the reply: the page is what was asked for.
@@ -60,6 +63,7 @@ pub async fn offload(context: &Context<'_>, draft: &mut Draft) {
 impl Gateway {
     /// `None` for a body that is unknown, expired or someone else's.
     pub async fn stored_body(&self, caller: &Caller, id: Uuid) -> Result<Option<StoredBody>, Failure> {
+        let _turn = self.loads.acquire().await;
         let payload = match caller {
             Caller::Refused(accounts::AuthError::Unavailable) => return Err(admission::store_down()),
             Caller::Refused(_) => None,
@@ -68,9 +72,11 @@ impl Gateway {
                 admission::store_down()
             })?,
         };
+        let mut lease = self.budget.lease();
+        lease.grow_to(payload.as_ref().map_or(0, |payload| payload.body.len()))?;
         Ok(payload.and_then(|payload| {
             let header: Header = serde_json::from_slice(&payload.header).ok()?;
-            Some(StoredBody { mime_type: header.offloaded_as, text: payload.body })
+            Some(StoredBody { mime_type: header.offloaded_as, text: payload.body, lease })
         }))
     }
 }

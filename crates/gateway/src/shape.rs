@@ -63,6 +63,7 @@ pub(crate) async fn shape(context: &Context<'_>, mut page: Page, mut draft: Draf
 
     let in_browser =
         context.call.tool == Tool::Browser || context.attempts.last().is_some_and(|last| last.in_browser);
+    let body_bytes = page.body.len();
     let job = Job::new(&mut page, kind, reading, in_browser);
     let converted = match run(context, job).await {
         Ok(converted) => converted,
@@ -70,6 +71,13 @@ pub(crate) async fn shape(context: &Context<'_>, mut page: Page, mut draft: Draf
     };
 
     let Converted { content, cut, title, mime_type, warnings, needs_scripts } = converted;
+    // A text can be many times its page, as from a PDF or from links that are made absolute.
+    if content.as_bytes().len() > body_bytes {
+        (page.lease, draft.lease) = (None, None);
+        let mut lease = context.gateway.budget.lease();
+        lease.grow_to(content.as_bytes().len())?;
+        draft.lease = Some(lease.into());
+    }
     let searched = reading.selector.is_some() || reading.query.is_some();
     let was_plain_get = page.status() == 200 && context.call.request.method == http::Method::GET;
     if content.as_bytes().is_empty() && (searched || was_plain_get) {

@@ -19,7 +19,7 @@ pub fn run(_arguments: Arguments) -> ExitCode {
     }
 }
 
-/// Bounds time and memory, yields to the server, and gives up opening files and sockets.
+/// Bounds time and memory, yields to the server, ends with it, and gives up opening files and sockets.
 fn confine() -> io::Result<()> {
     let limits = [
         (Resource::Cpu, pdf::MAX_CPU_SECONDS),
@@ -31,6 +31,8 @@ fn confine() -> io::Result<()> {
         let limit = Some(getrlimit(resource).maximum.map_or(wanted, |allowed| allowed.min(wanted)));
         setrlimit(resource, Rlimit { current: limit, maximum: limit })?;
     }
+    #[cfg(target_os = "linux")]
+    rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
     nice(5)?;
     Ok(())
 }

@@ -1,5 +1,7 @@
 //! The memory budget holds.
 
+mod amplifiers;
+
 use std::thread;
 
 use serde_json::json;
