@@ -38,9 +38,10 @@ fn confine() -> io::Result<()> {
 }
 
 fn answer() -> io::Result<()> {
-    let mut file = Vec::new();
+    let (mut file, mut output) = (Vec::new(), io::stdout().lock());
+    // This fails if the server ended before `confine` could tie us to it.
+    output.write_all(b" ").and_then(|()| output.flush())?;
     io::stdin().read_to_end(&mut file)?;
-    let mut output = io::stdout().lock();
     output.write_all(&pdf::answer(&file))?;
     output.flush()
 }

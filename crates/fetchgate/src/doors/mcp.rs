@@ -41,6 +41,8 @@ async fn post(State(app): State<Arc<App>>, request: axum::extract::Request) -> R
     let (head, body) = request.into_parts();
     let headers = &head.headers;
     let plain = |status, message: &str| refuse(status, &Value::Null, &Error::new(mcp::TRANSPORT, message));
+    // Before any refusal: closing on a client that is still sending would reset it, and lose the answer.
+    let read = body::read(body).await;
     if let Err(message) = app.origins.check(headers) {
         return plain(StatusCode::FORBIDDEN, &message);
     }
@@ -49,7 +51,7 @@ async fn post(State(app): State<Arc<App>>, request: axum::extract::Request) -> R
             plain(StatusCode::METHOD_NOT_ALLOWED, "Method not allowed in stateless mode. Use POST /mcp.");
         return ([(header::ALLOW, "POST")], refusal).into_response();
     }
-    let bytes = match body::read(body).await {
+    let bytes = match read {
         Ok(bytes) => bytes,
         Err(Unread::TooLarge) => {
             return plain(

@@ -67,7 +67,7 @@ async fn ask_child(file: &[u8]) -> io::Result<Vec<u8>> {
         .kill_on_drop(true)
         .spawn()?;
     let (mut input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
-    // The child reads the whole file before it writes. If it dies first, its empty answer says so.
+    // The child reads the whole file before it answers. If it dies first, its empty answer says so.
     _ = input.write_all(file).await;
     drop(input);
     let mut answer = Vec::new();

@@ -44,3 +44,11 @@ fn a_request_that_breaks_off_is_refused_and_stuck_clients_delay_nobody() {
     eventually("the replies are let go", || gauge(&server, "body_memory_bytes") == 0);
     eventually("the connections are closed", || descriptors(server.pid()).len() <= resting);
 }
+
+#[test]
+fn a_client_that_is_still_sending_gets_its_refusal() {
+    let server = crate::fetchgate().serve();
+    for (method, origin, status) in [("POST", "http://other.test", 403), ("PUT", &server.url(""), 405)] {
+        assert_eq!(server.http(method, "/mcp", &[("origin", origin)], vec![b' '; 7 << 20]).status, status);
+    }
+}

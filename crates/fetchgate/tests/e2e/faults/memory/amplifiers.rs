@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::Write;
+use std::process::Stdio as Pipe;
 
 use flate2::{Compression, write::GzEncoder};
 use serde_json::{Value, json};
@@ -91,4 +92,13 @@ fn the_pdf_reader_ends_with_a_killed_gateway() {
     eventually("the reader spins", || ticks().unwrap() > 10);
     gate.kill();
     eventually("the reader ends", || ticks().inspect(|ticks| assert!(*ticks < 500, "it spins on")).is_none());
+}
+
+#[test]
+fn the_pdf_reader_does_not_begin_for_a_gateway_that_is_gone() {
+    let mut command = crate::fetchgate().command(&["pdf-worker"]);
+    let output = std::io::pipe().unwrap().1;
+    let mut reader = command.stdin(Pipe::piped()).stdout(output).stderr(Pipe::null()).spawn().unwrap();
+    // Its input stays open, so it must end without waiting for a file.
+    eventually("the reader ends", || reader.try_wait().unwrap().is_some());
 }
