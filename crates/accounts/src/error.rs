@@ -23,6 +23,8 @@ pub enum Error {
     NewerStore(String),
     #[error("{}: {cause}", path.display())]
     File { path: PathBuf, cause: io::Error },
+    #[error("the store is damaged ({0}); restore it from a backup, or move its files away to start afresh")]
+    Damaged(String),
     #[error("the store failed: {0}")]
     Store(String),
 }

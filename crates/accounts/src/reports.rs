@@ -113,8 +113,15 @@ impl Accounts {
         })
     }
 
-    /// Every account, in order of creation. Reads the whole ledger, so it is slow on a large one.
+    /// Every account, in order of creation. Reads the whole ledger, and all of a SQLite file, so it is slow on a large one.
     pub async fn audit(&self) -> Result<Vec<Audit>, Error> {
+        if !self.store().is_shared() {
+            let verdict: String =
+                self.store().query(sql!("PRAGMA integrity_check(1)")).await?.one(|row| row.read())?;
+            if verdict != "ok" {
+                return Err(Error::Damaged(verdict.replace('\n', " ")));
+            }
+        }
         let sums = sql!(
             "SELECT name, CAST(COALESCE(sums.granted, 0) AS BIGINT), CAST(COALESCE(sums.spent, 0) AS BIGINT),
                     CAST(COALESCE(charges, 0) AS BIGINT),

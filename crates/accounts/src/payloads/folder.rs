@@ -55,7 +55,7 @@ pub(super) fn get(
     expired_at: i64,
 ) -> Result<Option<Payload>, Error> {
     let path = path_of(folder, id);
-    let read = || {
+    let read = || -> io::Result<_> {
         let (mut file, mut filed_for, mut rest) = (File::open(&path)?, [0; 32], Vec::new());
         file.read_exact(&mut filed_for)?;
         if filed_for != owner || file.metadata()?.modified()? <= time(expired_at) {
@@ -67,7 +67,11 @@ pub(super) fn get(
         let header = body.split_to(length.ok_or(ErrorKind::UnexpectedEof)? as usize);
         Ok(Some(Payload { header, body }))
     };
-    Ok(if_there(read(), &path)?.flatten())
+    match read() {
+        // A power cut can leave a file short. Waiting would not mend it, so it counts as gone.
+        Err(error) if error.kind() == ErrorKind::UnexpectedEof => Ok(None),
+        result => Ok(if_there(result, &path)?.flatten()),
+    }
 }
 
 pub(super) fn sweep(folder: &Path, expired_at: i64, keep: u64) -> Result<(), Error> {

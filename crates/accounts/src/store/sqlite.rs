@@ -10,7 +10,7 @@ use std::{
 
 use bytes::Bytes;
 use rusqlite::{
-    Connection, ToSql,
+    Connection, ErrorCode, ToSql,
     types::{Assign, ValueRef},
 };
 use tokio::sync::{Mutex, OwnedMutexGuard};
@@ -43,11 +43,16 @@ impl Sqlite {
                 Err(error) if error.kind() != ErrorKind::AlreadyExists => {
                     return Err(Error::file(path)(error));
                 }
+                // SQLite would take it for a new store, and delete the log that holds the latest commits.
+                Err(_) if path.metadata().is_ok_and(|file| file.len() == 0) => {
+                    return Err(Error::Damaged(format!("{} is empty", path.display())));
+                }
                 _ => {}
             }
             let server_lock = (role == Role::Server).then(|| lock(&path)).transpose()?;
             let open = |pragmas| {
-                connect(&path, pragmas).map_err(|error| Error::Store(format!("{}: {error}", path.display())))
+                connect(&path, pragmas)
+                    .map_err(|error| kind_of(&error)(format!("{}: {error}", path.display())))
             };
             let connection =
                 open("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")?;
@@ -189,6 +194,13 @@ impl ToSql for Value {
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
-        Self::Store(error.to_string())
+        kind_of(&error)(error.to_string())
+    }
+}
+
+fn kind_of(error: &rusqlite::Error) -> fn(String) -> Error {
+    match error.sqlite_error_code() {
+        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Error::Damaged,
+        _ => Error::Store,
     }
 }

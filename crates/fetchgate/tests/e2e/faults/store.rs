@@ -1,5 +1,7 @@
 //! A full disk and a damaged store: a clear outcome, and nothing lost.
 
+mod damage;
+
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
