@@ -5,7 +5,7 @@ export PATH := $(CURDIR)/$(NODE_MODULES)/node/bin:$(VENV)/bin:$(HOME)/.cargo/bin
 
 SHELL_SCRIPTS = $(shell grep -rlE '^.!/(usr/)?bin/(env )?(ba)?sh' .ci scripts packaging --exclude-dir=node_modules)
 
-.PHONY: run build test lint tools packages bench dist
+.PHONY: run build test lint tools packages bench dist soak fuzz
 
 # Starts the server and shows how to connect a client.
 run: build
@@ -45,6 +45,14 @@ $(VENV)/.installed: scripts/requirements.txt | packages
 # Fetchgate beside its peers. PAGES names a folder of saved pages for the Markdown rows.
 bench: build tools
 	scripts/bench/run
+
+# Ten minutes of good and bad pages against the release binary.
+soak: build
+	FETCHGATE_BINARY=$(TARGET)/release/fetchgate scripts/soak
+
+# A minute of libFuzzer on each of our parsers.
+fuzz:
+	scripts/fuzz
 
 # A tarball and a Debian package, in dist/.
 dist: build
