@@ -40,6 +40,8 @@ pub enum Outcome {
     Delivered(Operation),
     /// A success that found nothing.
     Empty,
+    /// Delivered more of a stored result, which is free.
+    ReadOn,
     /// A failure with this error code.
     Failed(&'static str),
 }
@@ -51,7 +53,7 @@ impl Outcome {
     /// `ok`, `empty`, `cancelled` or the error code.
     pub fn code(self) -> &'static str {
         match self {
-            Self::Delivered(_) => "ok",
+            Self::Delivered(_) | Self::ReadOn => "ok",
             Self::Empty => "empty",
             Self::Failed(code) => code,
         }

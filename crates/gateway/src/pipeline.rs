@@ -116,6 +116,7 @@ impl Gateway {
             deliver(&mut context).await.map_err(|failure| about_call(advice::advise(&context, failure)));
 
         let outcome = match &delivered {
+            Ok(_) if call.reading.cursor.is_some() => Outcome::ReadOn,
             Ok(draft) => draft.charge.map_or(Outcome::Empty, Outcome::Delivered),
             Err(failure) => Outcome::Failed(failure.code.as_str()),
         };

@@ -38,7 +38,7 @@ impl Ending {
     pub(super) fn settle(self, meters: &mut Meters, prices: &Prices, now: i64) -> Option<Record> {
         let delivered = match self.outcome {
             Outcome::Delivered(operation) => Some(operation),
-            Outcome::Empty | Outcome::Failed(_) => None,
+            Outcome::Empty | Outcome::ReadOn | Outcome::Failed(_) => None,
         };
         let charge =
             meters.get_mut(&self.account).and_then(|meter| meter.settle(self.id, delivered, prices, now));

@@ -104,4 +104,6 @@ fn a_stored_body_is_its_keys_on_every_node(store: Store) {
     let rest = last.with_key(key).single(arguments).ok();
     assert!([start.page(), rest.page()].concat() == text);
     assert_eq!((&rest["credits"], origin.hits()), (&json!(0), 2));
+    let usage = account(last, key)["usage"].to_string();
+    assert!(!usage.contains("empty"), "reading on is a delivery: {usage}");
 }
