@@ -82,7 +82,7 @@ impl Process {
         drop(command);
         let group = child.id().and_then(|id| Pid::from_raw(id as i32)).ok_or_else(failures::gone)?;
         let (alive, released) = oneshot::channel();
-        let supervisor = tokio::spawn(supervise(child, Group(group), profile, released, closing));
+        let supervisor = tokio::spawn(supervise(child, Group(group), profile, released, closing.clone()));
 
         // JSON spells a character in up to six bytes, and a screenshot or layout comes on top.
         let session = Session::over(reader, writer, 4 * options.max_body + (32 << 20));
@@ -91,6 +91,7 @@ impl Process {
                 let (ended_a_page, visits, retired) = Default::default();
                 Ok(Process { session, version, group, ended_a_page, visits, retired, _alive: alive })
             }
+            Ok(Err(_)) if *closing.borrow() => Err(failures::gone()),
             Ok(Err(_)) => {
                 drop(alive);
                 Err(launch::ended_early(&supervisor.await.unwrap_or_default(), options.sandbox))
