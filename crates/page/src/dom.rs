@@ -17,6 +17,8 @@ pub(crate) struct Dom {
     nodes: Vec<Node>,
     /// Whether parsing stopped before the end of the page.
     pub is_partial: bool,
+    /// The values of all attributes, counted again for each element that is reopened.
+    attribute_bytes: usize,
 }
 
 pub(crate) struct Node {

@@ -30,6 +30,8 @@ fn deep_nesting_keeps_its_text_on_a_small_stack() {
 fn markup_that_multiplies_is_refused() {
     let formatting: String = (0..100).map(|id| format!("<b id={id}>")).collect();
     assert_eq!(read(&format!("<p>{formatting}{}", "<p>x".repeat(1000))), Err(Error::TooComplex));
+    let classes = "a-b ".repeat(5000);
+    assert_eq!(read(&format!("<p><b class='{classes}'>{}", "<p>x".repeat(1000))), Err(Error::TooComplex));
     let spans = "<td colspan=1000 rowspan=0>x".repeat(20);
     assert_eq!(read(&format!("<table><tr>{spans}{}", "<tr><td>y".repeat(1000))), Err(Error::TooComplex));
 }

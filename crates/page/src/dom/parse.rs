@@ -44,6 +44,8 @@ pub(crate) fn parse(html: &str, detail: Detail, scripts_ran: bool) -> Result<Dom
             Detail::Opening { tags, .. } => 4 * tags,
             _ => MAX_NODES.min(html.len() + 1024),
         },
+        // A reopened element shares its attributes, but each copy is read, in time that would be quadratic.
+        max_attribute_bytes: (4 << 20) + 8 * html.len(),
         depth: DepthCap::default(),
         sentence_bytes: 0,
         tags: 0,
@@ -82,6 +84,7 @@ struct Feeder<'a> {
     names: Names,
     detail: Detail,
     max_nodes: usize,
+    max_attribute_bytes: usize,
     depth: DepthCap,
     sentence_bytes: usize,
     tags: usize,
@@ -219,7 +222,8 @@ impl Emitter for Feeder<'_> {
             self.stop = Some(Stop::SeenEnough);
         }
         let has_room = self.kind == TagKind::EndTag || self.depth.make_room(self.builder);
-        if !has_room || self.node_count() > self.max_nodes {
+        let is_heavy = self.builder.sink.0.borrow().attribute_bytes > self.max_attribute_bytes;
+        if !has_room || is_heavy || self.node_count() > self.max_nodes {
             self.stop = Some(Stop::TooManyNodes);
         }
         let attributes = self.attributes.drain(..).collect();

@@ -14,7 +14,7 @@ pub(super) struct Sink(pub RefCell<Dom>);
 
 impl Sink {
     pub fn with_capacity(nodes: usize) -> Self {
-        let mut dom = Dom { nodes: Vec::with_capacity(nodes), is_partial: false };
+        let mut dom = Dom { nodes: Vec::with_capacity(nodes), is_partial: false, attribute_bytes: 0 };
         dom.create(Data::Document);
         Self(RefCell::new(dom))
     }
@@ -88,7 +88,9 @@ impl TreeSink for Sink {
     }
 
     fn create_element(&self, name: QualName, attributes: Vec<Attribute>, _: ElementFlags) -> NodeId {
-        self.0.borrow_mut().create(Data::Element(Element { name, attributes }))
+        let mut dom = self.0.borrow_mut();
+        dom.attribute_bytes += attributes.iter().map(|attribute| attribute.value.len()).sum::<usize>();
+        dom.create(Data::Element(Element { name, attributes }))
     }
 
     fn create_comment(&self, text: StrTendril) -> NodeId {
