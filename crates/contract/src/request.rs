@@ -12,6 +12,7 @@ use url::Url;
 
 use crate::{Cookie, Failure, Validate, prefix};
 
+const STAMP: &str = "{ts}";
 const MAX_URL_BYTES: usize = 32 * 1024;
 const MAX_HEADERS: usize = 200;
 const MAX_SUBSTRINGS: usize = 100;
@@ -21,6 +22,8 @@ pub struct Request {
     pub method: Method,
     /// Without a user or password: those become an `Authorization` header.
     pub url: Url,
+    /// The URL held `{ts}`, so the same call has another URL a second later.
+    pub is_stamped: bool,
     pub headers: HeaderMap,
     pub body: Option<Bytes>,
     pub cookies: Vec<Cookie>,
@@ -92,6 +95,7 @@ impl Request {
         Request {
             method: Method::GET,
             url,
+            is_stamped: false,
             headers: HeaderMap::new(),
             body: None,
             cookies: Vec::new(),
@@ -134,6 +138,7 @@ impl Request {
         let default = Request::get(url);
         Ok(Request {
             method: given.method.as_deref().map_or(Ok(Method::GET), parse_method)?,
+            is_stamped: given.url.contains(STAMP),
             headers,
             body,
             unblocker: given.unblocker.unwrap_or(true),
@@ -160,7 +165,7 @@ impl Request {
 /// Reads a URL as a browser's address bar does. The guard and the client both use this one result.
 pub fn parse_url(text: &str) -> Result<Url, Failure> {
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-    let stamped = text.contains("{ts}").then(|| text.replace("{ts}", &now.as_secs().to_string()));
+    let stamped = text.contains(STAMP).then(|| text.replace(STAMP, &now.as_secs().to_string()));
     let text = stamped.as_deref().unwrap_or(text);
     let url = match missing_scheme(text) {
         Some(scheme) => Url::parse(&format!("{scheme}://{text}")),

@@ -77,8 +77,10 @@ pub(crate) async fn resume(context: &Context<'_>, cursor: &str) -> Result<Draft,
     let (id, offset) = cursor.trim().split_once('-').ok_or_else(unknown)?;
     let (id, offset): (Uuid, usize) = id.parse().ok().zip(offset.parse().ok()).ok_or_else(unknown)?;
     let (segment, mut text) = load(context, id).await?;
-    let url = context.call.request.url.as_str();
-    if segment.requested_url != url && segment.fields.get("url").is_none_or(|reached| reached != url) {
+    let (request, url) = (&context.call.request, context.call.request.url.as_str());
+    let is_same =
+        segment.requested_url == url || segment.fields.get("url").is_some_and(|reached| reached == url);
+    if !is_same && !request.is_stamped {
         return Err(Failure::bad_request("`cursor` belongs to a call for another URL."));
     }
     if offset >= text.len() || !text.is_char_boundary(offset) {
