@@ -17,7 +17,7 @@ struct Rig {
 
 impl Rig {
     fn new(max_tabs: usize, limits: Limits) -> Rig {
-        let (gate, budget) = (Gate::default(), Budget::new(1 << 20));
+        let (gate, budget) = (Gate::default(), Budget::new(3 << 20));
         let held = gate.clone();
         let origin = Origin::start(move |request| match request.path() {
             "/held" => Response::html("<p>Held</p>").behind(&held),
@@ -98,7 +98,10 @@ async fn a_full_queue_refuses_at_once() {
 async fn a_page_that_takes_too_much_memory_is_ended_alone() {
     let rig = Rig::new(1, Limits { page_memory: 200 << 20, ..Limits::default() });
     assert_eq!(rig.render("/hog").await.unwrap_err().code, Code::TooLarge);
+    let mut another_call = rig.budget.lease();
+    another_call.grow_to(2 << 20).unwrap();
     assert_eq!(rig.render("/large").await.unwrap_err().code, Code::AtCapacity);
+    drop(another_call);
     rig.render("/").await.unwrap();
     assert_eq!((rig.browser.health().launches, rig.budget.used()), (1, 0));
     rig.browser.close().await;

@@ -8,7 +8,7 @@ use serde_json::Value;
 use url::Url;
 
 use crate::request::{RequestArguments, timeout};
-use crate::{Cookie, Failure, Object, Request, Session, Tool, fields, lenient};
+use crate::{Cookie, Failure, Object, Request, Session, Tool, lenient};
 
 const AUTO_PAGE_CHARS: usize = 20_000;
 const AUTO_REDIRECTS: u8 = 5;
@@ -78,7 +78,10 @@ pub struct Reading {
     pub query: Option<String>,
     pub max_chars: Option<usize>,
     pub cursor: Option<String>,
+    /// Parse an answer that is JSON by its type or its shape.
     pub parse_json: bool,
+    /// Parse any body that can be parsed, even a bare number.
+    pub try_json: bool,
     pub as_buffer: bool,
     pub offload_large: bool,
 }
@@ -127,7 +130,7 @@ struct CallArguments {
 impl Call {
     pub fn parse(tool: Tool, given: Value) -> Result<Call, Failure> {
         let mut warnings = Vec::new();
-        let arguments = lenient::arguments(as_object(tool, given)?, tool.inputs(), &mut warnings)?;
+        let arguments = lenient::arguments(tool, given, &mut warnings)?;
         let mut own: CallArguments = typed(&arguments)?;
         let mut wire: RequestArguments =
             typed(arguments.get("request").and_then(Value::as_object).unwrap_or(&arguments))?;
@@ -158,6 +161,12 @@ impl Call {
             }
         };
         let exit = own.proxy.or(own.session.proxy);
+        if exit.as_deref() == Some(Session::OWN_PROXY) {
+            return Err(Failure::bad_request(
+                "`session` was made through your own proxy, whose URL it does not hold.",
+            )
+            .hint("Pass that `proxy` again, or remove `session.proxy` to go on from another address."));
+        }
         let return_session = own.return_session.unwrap_or(is_auto);
         Ok(Call { tool, request, plan, exit, reading, return_session, arguments, warnings })
     }
@@ -196,7 +205,8 @@ impl CallArguments {
         // Passages are cut from Markdown, so a query asks for it.
         let reads = tool == Tool::Auto || self.query.is_some();
         let format = self.format.unwrap_or(if reads { Format::Markdown } else { Format::Raw });
-        let default_chars = (tool == Tool::Auto && format != Format::Raw).then_some(AUTO_PAGE_CHARS);
+        let is_paged = tool == Tool::Auto && format != Format::Raw && !self.offload_large;
+        let default_chars = is_paged.then_some(AUTO_PAGE_CHARS);
         Reading {
             format,
             selector: self.selector.take(),
@@ -204,6 +214,7 @@ impl CallArguments {
             max_chars: self.max_chars.or(default_chars).filter(|chars| *chars > 0),
             cursor: self.cursor.take(),
             parse_json: wire.try_json || matches!(tool, Tool::Auto | Tool::Browser),
+            try_json: wire.try_json,
             as_buffer: wire.return_buffer,
             offload_large: self.offload_large,
         }
@@ -214,7 +225,7 @@ impl CallArguments {
         let inherited =
             self.session.user_agent.take().filter(|_| !request.headers.contains_key(header::USER_AGENT));
         if let Some(agent) = self.user_agent.take().or(inherited) {
-            let agent = HeaderValue::try_from(agent)
+            let agent = HeaderValue::from_bytes(agent.as_bytes())
                 .map_err(|_| Failure::bad_request("`userAgent` has a line break or control character."))?;
             request.headers.insert(header::USER_AGENT, agent);
         }
@@ -261,25 +272,4 @@ impl CallArguments {
 
 fn typed<'a, T: Deserialize<'a>>(canonical: &'a Object) -> Result<T, Failure> {
     T::deserialize(canonical).map_err(|_| Failure::internal())
-}
-
-fn as_object(tool: Tool, given: Value) -> Result<Object, Failure> {
-    let object = match given {
-        Value::Null => Some(Object::new()),
-        Value::Object(object) => Some(object),
-        Value::String(text) => serde_json::from_str(&text).ok(),
-        _ => None,
-    };
-    let object = object.ok_or_else(|| Failure::bad_request("The arguments must be a JSON object."))?;
-    if tool != Tool::Proxy || object.contains_key("request") {
-        return Ok(object);
-    }
-    // Models often call foura_proxy as if it were foura_single.
-    let belongs_inside = |name: &str| {
-        lenient::find(fields::PROXY, name).is_none() && lenient::find(fields::REQUEST, name).is_some()
-    };
-    let (request, mut outer): (Object, Object) =
-        object.into_iter().partition(|(name, _)| belongs_inside(name));
-    outer.insert("request".to_owned(), request.into());
-    Ok(outer)
 }

@@ -32,10 +32,15 @@ impl fmt::Debug for Cookie {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Session {
-    /// An exit id, never a proxy URL.
+    /// An exit id or `OWN_PROXY`, never a proxy URL.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub proxy: Option<String>,
     pub cookies: Vec<Cookie>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub user_agent: Option<String>,
+}
+
+impl Session {
+    /// Stands for a proxy of the caller's, whose URL is never echoed.
+    pub const OWN_PROXY: &str = "your own";
 }

@@ -1,7 +1,8 @@
 //! Recognises bot-check pages, and leaves alone the pages that only talk about them.
 //!
 //! A page counts when its server says so in a header, or when it has almost no text of its own and
-//! either runs a vendor's challenge or announces one. An article that quotes the same words has text,
+//! either runs a vendor's challenge, announces one or asks only for a CAPTCHA.
+//! An article that quotes the same words has text,
 //! and a login form with a CAPTCHA widget announces nothing.
 
 use std::sync::LazyLock;
@@ -21,6 +22,7 @@ const HEADERS: &[(&str, &str, &str)] = &[
     ("x-amzn-waf-action", "challenge", "awswaf"),
     ("x-amzn-waf-action", "captcha", "awswaf"),
     ("x-vercel-mitigated", "challenge", "vercel"),
+    ("sg-captcha", "challenge", "siteground"),
 ];
 
 /// Markup that only a challenge has. The scripts that vendors add to ordinary pages are not here.
@@ -29,9 +31,10 @@ const CHALLENGES: &[(&str, &str)] = &[
     ("/orchestrate/chl_page", "cloudflare"),
     ("cf-browser-verification", "cloudflare"),
     ("window.gokuProps", "awswaf"),
-    ("captcha-delivery.com", "datadome"),
+    ("ct.captcha-delivery.com/", "datadome"),
+    ("geo.captcha-delivery.com/", "datadome"),
     ("px-captcha", "perimeterx"),
-    ("Incapsula incident ID", "imperva"),
+    ("_Incapsula_Resource?SWUDNSAI", "imperva"),
     ("_Incapsula_Resource?CWUDNSAI", "imperva"),
     ("sec-if-cpt-container", "akamai"),
     ("/_sec/cp_challenge/", "akamai"),
@@ -48,9 +51,20 @@ const WIDGETS: &[(&str, &str)] = &[
     ("cf-turnstile", "cloudflare"),
     ("awswaf.com", "awswaf"),
     ("_Incapsula_Resource", "imperva"),
+    ("/_fs-ch-", "fastly"),
     ("g-recaptcha", "recaptcha"),
     ("h-captcha", "hcaptcha"),
 ];
+
+/// What only a vendor's own refusal says.
+const VERDICTS: &[(&str, &str)] = &[
+    ("incapsula incident id", "imperva"),
+    ("your browser made us think you were a bot", "imperva"),
+    ("the requested url was rejected. please consult with your administrator", "f5"),
+];
+
+/// The classes of a CAPTCHA that a person must solve.
+const CAPTCHAS: [&str; 3] = ["g-recaptcha", "h-captcha", "cf-turnstile"];
 
 /// How a challenge addresses its visitor.
 const ANNOUNCEMENTS: &[&str] = &[
@@ -64,6 +78,9 @@ const ANNOUNCEMENTS: &[&str] = &[
     "verifying you are human",
     "confirm you are human",
     "prove you are human",
+    "prove your humanity",
+    "verify you're human",
+    "client challenge",
     "are you a robot",
     "you're not a robot",
     "you are not a robot",
@@ -87,6 +104,9 @@ pub fn detect(status: u16, headers: &HeaderMap, body: &[u8]) -> Option<&'static 
     if let Some((.., vendor)) = declared {
         return Some(vendor);
     }
+    if status == 429 && headers.contains_key("x-kpsdk-ct") {
+        return Some("kasada");
+    }
     let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body).trim_ascii_start();
     if body.len() > MAX_BYTES || !body.starts_with(b"<") || body.starts_with(b"<?xml") {
         return None;
@@ -100,12 +120,21 @@ pub fn detect(status: u16, headers: &HeaderMap, body: &[u8]) -> Option<&'static 
         return Some(vendor);
     }
     let widget = strongest.map(|index| WIDGETS[index - CHALLENGES.len()].1);
+    let text = String::from_utf8_lossy(&outline.text).to_lowercase();
+    let text = ["’", "&#39;", "&#x27;", "&apos;", "&rsquo;"]
+        .into_iter()
+        .fold(text, |text, mark| text.replace(mark, "'"));
+    if let Some((_, vendor)) = VERDICTS.iter().find(|(words, _)| !outline.has_content && text.contains(words))
+    {
+        return Some(vendor);
+    }
     let refused = matches!(status, 403 | 429 | 503);
-    let announced = announcements.find(&outline.text.to_ascii_lowercase());
-    // Under a good status the words must open a page that does something and asks for nothing else.
-    let is_gate = announced.is_some_and(|found| found.start() < 80)
-        && (outline.acts || widget.is_some())
-        && outline.text.len() < MAX_VISIBLE_BYTES / 3
+    let announced = announcements.find(&text);
+    // Under a good status the check must be all that there is: a few words, and nothing to read or fill in.
+    let opens_with_check =
+        announced.is_some_and(|found| found.start() < 80) && (outline.acts || widget.is_some());
+    let is_gate = (opens_with_check || (outline.has_captcha && !outline.has_fields))
+        && text.len() < MAX_VISIBLE_BYTES / 3
         && !outline.has_content;
     ((refused && announced.is_some()) || is_gate).then(|| widget.unwrap_or("unknown"))
 }
@@ -118,8 +147,10 @@ struct Outline<'a> {
     markup: Vec<&'a [u8]>,
     /// It has a script, a form or a refresh.
     acts: bool,
-    /// It has an article, code samples or fields to fill in.
+    /// It has an article, code samples, or a form to sign in or write with.
     has_content: bool,
+    has_fields: bool,
+    has_captcha: bool,
 }
 
 impl<'a> Outline<'a> {
@@ -157,9 +188,17 @@ impl<'a> Outline<'a> {
             (part, rest) = from_tag.split_at(end.unwrap_or(from_tag.len()));
             let has = |word: &str| memmem::find(part, word.as_bytes()).is_some();
             outline.acts |= opens("script") || opens("form") || (opens("meta") && has("refresh"));
-            outline.has_content |= ["article", "pre", "code", "textarea"].into_iter().any(opens)
-                || (opens("input") && (has("password") || has("email")));
-            outline.markup.push(part);
+            // A CAPTCHA widget keeps its answer in a field of its own.
+            let is_field = ["input", "select", "textarea"].into_iter().any(opens)
+                && !["-response", "hidden", "submit"].into_iter().any(has);
+            outline.has_fields |= is_field;
+            outline.has_content |= ["article", "pre", "code"].into_iter().any(opens)
+                || (is_field && (opens("textarea") || has("password") || has("email")));
+            outline.has_captcha |= opens("div") && CAPTCHAS.into_iter().any(has) && !has("invisible");
+            // Policies, hints and styles name vendors on pages that never challenge.
+            if !["meta", "link", "style"].into_iter().any(opens) {
+                outline.markup.push(part);
+            }
         }
         Some(outline)
     }

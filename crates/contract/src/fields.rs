@@ -22,7 +22,7 @@ pub enum Kind {
     Choice(&'static [&'static str]),
     List(&'static Kind),
     Object(&'static [&'static [Field]]),
-    /// An object that an earlier reply supplied, so the schema need not spell it out.
+    /// An object that an earlier reply supplies, so the schema need not spell it out.
     Returned(&'static [&'static [Field]]),
     /// Names and values, as pairs or as an object.
     Pairs,
@@ -146,6 +146,7 @@ pub const BROWSER: &[&[Field]] = &[
         optional("wait_for", Text, "CSS selector to wait for"),
         optional("checkStatus", STATUS, "Fail on any other status"),
         optional("checkText", Verbatim, "Fail unless the HTML has this"),
+        optional("validate", Returned(&[RULES]), "As in foura_single"),
         optional("unblocker", Flag, "Let a bot check run; default true"),
         optional(
             "format",

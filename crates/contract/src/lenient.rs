@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
-use crate::fields::MAX_REDIRECTS;
-use crate::{Failure, Field, Kind, Object, prefix};
+use crate::fields::{MAX_REDIRECTS, PROXY, REQUEST};
+use crate::{Failure, Field, Kind, Object, Tool, prefix};
 
 const MAX_WARNINGS: usize = 20;
 
@@ -25,12 +25,43 @@ impl fmt::Display for Path<'_> {
     }
 }
 
-pub fn arguments(given: Object, groups: &[&[Field]], warnings: &mut Vec<String>) -> Result<Object, Failure> {
-    object(given, groups, None, warnings)
+pub fn arguments(tool: Tool, given: Value, warnings: &mut Vec<String>) -> Result<Object, Failure> {
+    let given = members(given).map_err(|_| Failure::bad_request("The arguments must be a JSON object."))?;
+    object(if tool == Tool::Proxy { sort_levels(given) } else { given }, tool.inputs(), None, warnings)
+}
+
+fn members(value: Value) -> Result<Object, Value> {
+    match value {
+        Value::Null => Ok(Object::new()),
+        Value::Object(members) => Ok(members),
+        Value::String(text) if text.trim().is_empty() => Ok(Object::new()),
+        Value::String(text) => serde_json::from_str(&text).map_err(|_| text.into()),
+        other => Err(other),
+    }
+}
+
+/// Models mix up which inputs of `foura_proxy` go inside `request`. Each moves to the one level that has it.
+fn sort_levels(mut outer: Object) -> Object {
+    fn shift(from: &mut Object, home: &[&[Field]], to: &mut Object, other: &[&[Field]]) {
+        from.retain(|name, value| {
+            let moves = find(home, name).is_none() && find(other, name).is_some() && !to.contains_key(name);
+            if moves {
+                to.insert(name.clone(), value.take());
+            }
+            !moves
+        });
+    }
+    let request = members(outer.remove("request").unwrap_or_default()).map(|mut inner| {
+        shift(&mut inner, REQUEST, &mut outer, PROXY);
+        shift(&mut outer, PROXY, &mut inner, REQUEST);
+        Value::Object(inner)
+    });
+    outer.insert("request".to_owned(), request.unwrap_or_else(|unfit| unfit));
+    outer
 }
 
 /// Finds a field by name, taking `follow_redirects` or `timeoutMs` for what they plainly mean.
-pub fn find<'a>(groups: &[&'a [Field]], name: &str) -> Option<&'a Field> {
+fn find<'a>(groups: &[&'a [Field]], name: &str) -> Option<&'a Field> {
     let fields = || groups.iter().copied().flatten();
     fields().find(|field| field.name == name).or_else(|| fields().find(|field| same_word(field.name, name)))
 }

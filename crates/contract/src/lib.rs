@@ -37,3 +37,8 @@ pub type Object = serde_json::Map<String, serde_json::Value>;
 pub fn prefix(text: &str, chars: usize) -> &str {
     text.char_indices().nth(chars).map_or(text, |(end, _)| &text[..end])
 }
+
+/// Windows tools put a byte order mark before the files that people post.
+pub fn parse_json(bytes: &[u8]) -> serde_json::Result<serde_json::Value> {
+    serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
+}

@@ -210,7 +210,7 @@ fn header_map(pairs: Vec<(String, String)>) -> Result<HeaderMap, Failure> {
     for (name, value) in pairs {
         let name = HeaderName::try_from(name)
             .map_err(|_| Failure::bad_request("`headers` has a name with a character that HTTP forbids."))?;
-        let mut value = HeaderValue::try_from(value.trim()).map_err(|_| {
+        let mut value = HeaderValue::from_bytes(value.trim().as_bytes()).map_err(|_| {
             Failure::bad_request(format!("`headers` has a line break or control character in {name}."))
         })?;
         value.set_sensitive(is_credential(&name));

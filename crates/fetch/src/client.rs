@@ -11,7 +11,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 use wreq_proto::body::Incoming;
 
 use crate::body::{self, Limits};
-use crate::connection::{Connection, Key};
+use crate::connection::{Connection, Key, Unanswered};
 use crate::idle::{Idle, MAX_IDLE_TIME};
 use crate::jar::Jar;
 use crate::profile::Profile;
@@ -22,6 +22,8 @@ use crate::wire;
 const MAX_IDLE_TIME_IF_UNREPEATABLE: Duration = Duration::from_secs(1);
 /// A redirect's own body is read only to keep the connection, and only if that is cheap.
 const REDIRECT_BODY: (usize, Duration) = (32 * 1024, Duration::from_millis(20));
+/// An error's status is the answer, even if its body is broken, endless or slow.
+const ERROR_BODY_TIME: Duration = Duration::from_secs(5);
 
 pub struct Client {
     egress: Arc<Egress>,
@@ -66,7 +68,7 @@ impl Client {
 
     /// Gets a connection for the first hop and sends nothing on it, so that several routes can race.
     pub async fn connect(&self, request: &Request, route: &Route) -> Result<Connection, Failure> {
-        Fetch::new(self, request, Some(route))?.connection(true).await
+        Fetch::new(self, request, Some(route))?.connection(None).await
     }
 }
 
@@ -136,42 +138,46 @@ impl<'a> Fetch<'a> {
     ) -> Result<(Connection, http::Response<Incoming>, Instant), Failure> {
         let timeouts = self.request.timeouts;
         let patience = [timeouts.first_byte, timeouts.last_byte].into_iter().flatten().min();
-        let mut may_reuse = true;
+        let mut retry = None;
         loop {
             let mut connection = match ready.take() {
                 Some(connection) => connection,
-                None => self.connection(may_reuse).await?,
+                None => self.connection(retry).await?,
             };
             let request = wire::request(&self.leg, self.profile, &self.jar, &connection)?;
             let sent_before = std::mem::replace(&mut self.sent, true);
             let sent_at = Instant::now();
-            let mut error =
-                match within(patience, sent_at, "begin its answer", connection.send(request)).await? {
-                    Ok(response) => return Ok((connection, response, sent_at)),
-                    Err(error) => error,
-                };
-            let never_left = error.take_message().is_some();
-            self.sent = sent_before || !never_left;
-            let is_garbage = error.into_error().is_parse();
-            // A kept connection may have been closed just as it was picked up.
-            if !connection.is_new() && !is_garbage && (never_left || self.leg.method.is_idempotent()) {
-                may_reuse = false;
-                continue;
-            }
-            let message = match is_garbage {
-                true => "The site's answer is not valid HTTP, or its headers are too large.",
-                false => "The connection closed before the site answered.",
+            let why = match within(patience, sent_at, "begin its answer", connection.send(request)).await? {
+                Ok(response) => return Ok((connection, response, sent_at)),
+                Err(error) => Unanswered::from(error),
             };
-            return Err(Failure::new(Code::UpstreamError, Source::Target, message).at(Stage::Connecting));
+            let (may_retry, message) = match why {
+                Unanswered::NotTaken | Unanswered::NeedsHttp1 => {
+                    self.sent = sent_before;
+                    (true, "The site did not take the request.")
+                }
+                Unanswered::Garbage => {
+                    (false, "The site's answer is not valid HTTP, or its headers are too large.")
+                }
+                // A kept connection may have been closed just as it was picked up.
+                Unanswered::Closed => (
+                    !connection.is_new() && self.leg.method.is_idempotent(),
+                    "The connection closed before the site answered.",
+                ),
+            };
+            if !may_retry || retry.replace(why).is_some() {
+                return Err(Failure::new(Code::UpstreamError, Source::Target, message).at(Stage::Connecting));
+            }
         }
     }
 
-    async fn connection(&self, may_reuse: bool) -> Result<Connection, Failure> {
+    /// A retry gets a new connection.
+    async fn connection(&self, retry: Option<Unanswered>) -> Result<Connection, Failure> {
         let target = Target { dns_max_age: self.request.dns_max_age, ..Target::of(&self.leg.url) };
-        let key = Key::new(&target, self.route, self.profile);
+        let key = Key::new(&target, self.route, self.profile, retry == Some(Unanswered::NeedsHttp1));
         let max_idle =
             if self.leg.method.is_idempotent() { MAX_IDLE_TIME } else { MAX_IDLE_TIME_IF_UNREPEATABLE };
-        if let Some(connection) = may_reuse.then(|| self.client.idle.take(&key, max_idle)).flatten() {
+        if let Some(connection) = retry.is_none().then(|| self.client.idle.take(&key, max_idle)).flatten() {
             return Ok(connection);
         }
         let patience = self.request.timeouts.connect;
@@ -190,11 +196,17 @@ impl<'a> Fetch<'a> {
         let mut lease = self.client.budget.lease();
         let limits = Limits { max_bytes: self.client.max_body, lease: &mut lease };
         let reading = body::read(&hop.headers, body, limits);
-        let read = within(self.request.timeouts.last_byte, sent_at, "finish its answer", reading).await;
-        let body = read.and_then(|read| read).map_err(|mut failure| {
-            failure.status = (failure.source == Source::Target).then_some(hop.status);
-            failure
-        })?;
+        let is_error = hop.status >= 400 && !self.request.validate.accepts_status(hop.status);
+        let patience =
+            self.request.timeouts.last_byte.or(is_error.then(|| sent_at.elapsed() + ERROR_BODY_TIME));
+        let body = match within(patience, sent_at, "finish its answer", reading).await.flatten() {
+            Ok(body) => body,
+            Err(_) if is_error => return Ok(self.page(hop, Vec::new())),
+            Err(mut failure) => {
+                failure.status = (failure.source == Source::Target).then_some(hop.status);
+                return Err(failure);
+            }
+        };
         self.keep(connection).await;
         Ok(Page { lease: Some(Arc::new(lease)), ..self.page(hop, body) })
     }

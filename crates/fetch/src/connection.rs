@@ -38,6 +38,7 @@ pub struct Key {
     /// `None` for the operator's own endpoints, whose connections no target may borrow.
     route: Option<Route>,
     profile: usize,
+    http1_only: bool,
 }
 
 pub struct Connection {
@@ -58,8 +59,39 @@ enum Sender {
     },
 }
 
+/// Why a request got no response.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Unanswered {
+    /// It never left, or HTTP/2 vouches that the server did not act on it.
+    NotTaken,
+    /// Likewise, and the server asks for HTTP/1.1.
+    NeedsHttp1,
+    Garbage,
+    Closed,
+}
+
+impl From<TrySendError<Outgoing>> for Unanswered {
+    fn from(mut error: TrySendError<Outgoing>) -> Unanswered {
+        use ::http2::Reason;
+        let never_left = error.take_message().is_some();
+        let error = error.into_error();
+        let refusal =
+            std::error::Error::source(&error).and_then(|cause| cause.downcast_ref::<::http2::Error>());
+        match refusal
+            .filter(|refusal| refusal.is_remote())
+            .map(|refusal| (refusal.reason(), refusal.is_go_away()))
+        {
+            Some((Some(Reason::HTTP_1_1_REQUIRED), _)) => Unanswered::NeedsHttp1,
+            Some((Some(Reason::REFUSED_STREAM), _) | (Some(Reason::NO_ERROR), true)) => Unanswered::NotTaken,
+            _ if never_left => Unanswered::NotTaken,
+            _ if error.is_parse() => Unanswered::Garbage,
+            _ => Unanswered::Closed,
+        }
+    }
+}
+
 impl Key {
-    pub fn new(target: &Target, route: Option<&Route>, profile: &'static Profile) -> Key {
+    pub fn new(target: &Target, route: Option<&Route>, profile: &'static Profile, http1_only: bool) -> Key {
         let profile = std::ptr::from_ref(profile).addr();
         Key {
             host: target.host.clone(),
@@ -67,6 +99,7 @@ impl Key {
             secure: target.secure,
             route: route.cloned(),
             profile,
+            http1_only,
         }
     }
 }
@@ -84,8 +117,12 @@ impl Connection {
         };
         let mut is_http2 = false;
         if target.secure {
-            let tls = egress::handshake(handshake::configure(profile, egress.roots()), &target.host, stream)
-                .await?;
+            let tls = egress::handshake(
+                handshake::configure(profile, egress.roots(), key.http1_only),
+                &target.host,
+                stream,
+            )
+            .await?;
             is_http2 = tls.ssl().selected_alpn_protocol() == Some(b"h2");
             stream = Box::new(tls);
         }

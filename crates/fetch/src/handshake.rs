@@ -13,11 +13,15 @@ use wreq::tls::{AlpnProtocol, TlsOptions, TlsVersion};
 
 use crate::profile::Profile;
 
-pub fn configure(profile: &Profile, roots: &Roots) -> Result<ConnectConfiguration, ErrorStack> {
+pub fn configure(
+    profile: &Profile,
+    roots: &Roots,
+    http1_only: bool,
+) -> Result<ConnectConfiguration, ErrorStack> {
     let traits = &profile.tls;
     let mut config = profile.connector.get_or_init(|| connector(traits, roots)).clone()?.configure()?;
-    let offers_http2 =
-        traits.alpn_protocols.as_ref().is_none_or(|offered| offered.contains(&AlpnProtocol::HTTP2));
+    let offers_http2 = !http1_only
+        && traits.alpn_protocols.as_ref().is_none_or(|offered| offered.contains(&AlpnProtocol::HTTP2));
     config.set_alpn_protos(if offers_http2 { b"\x02h2\x08http/1.1" } else { b"\x08http/1.1" })?;
     if traits.alps_protocols.as_ref().is_some_and(|protocols| !protocols.is_empty()) {
         config.add_application_settings(b"h2")?;

@@ -14,6 +14,8 @@ const MAX_COOKIES: usize = 500;
 pub struct Jar {
     store: CookieStore,
     added: usize,
+    /// Names that a response has deleted, which the caller's own header must not bring back.
+    deleted: Vec<String>,
 }
 
 impl Jar {
@@ -49,10 +51,31 @@ impl Jar {
 
     pub fn receive(&mut self, url: &Url, headers: &HeaderMap) {
         for line in headers.get_all(SET_COOKIE).iter().filter(|line| line.len() <= 2 * MAX_COOKIE_BYTES) {
-            if let Ok(raw) = RawCookie::parse(String::from_utf8_lossy(line.as_bytes())) {
-                self.add(&raw, url);
+            let line = String::from_utf8_lossy(line.as_bytes());
+            let (pair, attributes) = line.split_once(';').unwrap_or((&line, ""));
+            // Browsers ignore a date's zone; the parser takes only this one.
+            let attributes = [" UTC", " +0000", " -0000"]
+                .into_iter()
+                .fold(attributes.to_owned(), |text, zone| text.replace(zone, " GMT"));
+            let Ok(raw) = RawCookie::parse(format!("{pair};{attributes}")) else { continue };
+            if url.scheme() != "https" && self.needs_https(&raw, url) {
+                continue;
             }
+            if cookie_store::Cookie::try_from_raw_cookie(&raw, url).is_ok_and(|cookie| cookie.is_expired()) {
+                self.deleted.push(raw.name().to_owned());
+            }
+            self.add(&raw, url);
         }
+    }
+
+    /// Plain http may neither set a secure cookie nor replace one.
+    fn needs_https(&self, raw: &RawCookie, url: &Url) -> bool {
+        let is_secure_twin = |own: &cookie_store::Cookie| {
+            own.name() == raw.name() && own.secure() == Some(true) && own.domain.matches(url)
+        };
+        raw.secure() == Some(true)
+            || ["__Secure-", "__Host-"].iter().any(|prefix| raw.name().starts_with(prefix))
+            || self.store.iter_unexpired().any(is_secure_twin)
     }
 
     /// A cookie that a browser would refuse is dropped, as there.
@@ -72,8 +95,9 @@ impl Jar {
         let mut stored = if self.added == 0 { Vec::new() } else { self.store.matches(url) };
         stored.retain(|cookie| url.scheme() == "https" || cookie.secure() != Some(true));
         stored.sort_by(|a, b| b.path.len().cmp(&a.path.len()).then(a.name().cmp(b.name())));
-        let is_replaced =
-            |pair: &str| stored.iter().any(|cookie| pair.split('=').next() == Some(cookie.name()));
+        let changed =
+            || stored.iter().map(|cookie| cookie.name()).chain(self.deleted.iter().map(String::as_str));
+        let is_replaced = |pair: &str| changed().any(|name| pair.split('=').next() == Some(name));
         let own = own
             .into_iter()
             .filter_map(|line| str::from_utf8(line.as_bytes()).ok())
@@ -81,7 +105,7 @@ impl Jar {
         let own = own.map(str::trim).filter(|pair| !pair.is_empty() && !is_replaced(pair)).map(str::to_owned);
         let pairs: Vec<String> =
             stored.iter().map(|cookie| cookie.stripped().to_string()).chain(own).collect();
-        HeaderValue::try_from(pairs.join("; ")).ok().filter(|value| !value.is_empty())
+        HeaderValue::from_bytes(pairs.join("; ").as_bytes()).ok().filter(|value| !value.is_empty())
     }
 
     pub fn cookies(&self) -> Vec<Cookie> {

@@ -183,7 +183,7 @@ mod tests {
         assert!(catalogue().len() > 100);
         for entry in catalogue() {
             let profile = Profile::emulating(entry.source);
-            assert!(crate::handshake::configure(&profile, &roots).is_ok(), "{}", entry.id);
+            assert!(crate::handshake::configure(&profile, &roots, false).is_ok(), "{}", entry.id);
         }
     }
 }

@@ -17,7 +17,7 @@ pub struct Leg {
 
 /// Where a response sends its reader, if it is a redirect that a browser would follow.
 pub fn location(hop: &Hop) -> Option<&[u8]> {
-    let location = hop.headers.get(header::LOCATION)?;
+    let location = hop.headers.get(header::LOCATION).filter(|location| !location.is_empty())?;
     matches!(hop.status, 301 | 302 | 303 | 307 | 308).then(|| location.as_bytes())
 }
 

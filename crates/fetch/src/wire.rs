@@ -15,11 +15,12 @@ use crate::profile::Profile;
 use crate::redirect::Leg;
 
 /// They describe the connection, which is ours to manage.
-const FRAMING: [&str; 8] = [
+const FRAMING: [&str; 9] = [
     "connection",
     "content-length",
     "expect",
     "keep-alive",
+    "proxy-authorization",
     "proxy-connection",
     "transfer-encoding",
     "upgrade",

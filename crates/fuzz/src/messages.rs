@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::message::{Error, Message, Packet};
 
 pub fn check(input: &[u8]) {
-    let packet = Packet::parse(serde_json::from_slice(input));
+    let packet = Packet::parse(input);
     let _ = (packet.negotiated(), packet.progress(), packet.expects_reply(), packet.id());
     let messages = match packet {
         Packet::One(message) => vec![message],

@@ -128,16 +128,9 @@ fn for_proxy(call: &Call) -> Object {
 fn for_browser(call: &Call, exit: Option<String>) -> Object {
     let mut arguments = match call.tool {
         Tool::Browser => call.arguments.clone(),
-        _ => pick(request_of(call), ["url", "headers"]),
+        _ => pick(request_of(call), ["url", "headers", "validate"]),
     };
     arguments.extend(common(call));
     arguments.extend(exit.map(|exit| ("proxy".to_owned(), exit.into())));
-    // The browser can check one status and one text.
-    if let [status] = call.request.validate.status.accept[..] {
-        arguments.insert("checkStatus".to_owned(), status.into());
-    }
-    if let [text] = &call.request.validate.data.accept[..] {
-        arguments.insert("checkText".to_owned(), text.as_str().into());
-    }
     arguments
 }

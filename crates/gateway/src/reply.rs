@@ -8,7 +8,7 @@ use contract::{Call, Code, Content, Failure, Hop, Lease, Object, Page, Reply, Se
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use crate::engines::Fetched;
+use crate::engines::{Fetched, is_own_proxy};
 use crate::judge::{kind_of, text_of};
 use crate::pipeline::Context;
 use crate::{Caller, heading};
@@ -39,6 +39,8 @@ pub fn seconds(time: Duration) -> f64 {
 pub fn describe(context: &Context, fetched: Fetched) -> (Draft, Page) {
     let Fetched { mut page, operation, exit, fields: own, warnings } = fetched;
     let call = context.call;
+    // A browser keeps a cookie without a name, which no input could take back.
+    page.cookies.retain(|cookie| !cookie.name.is_empty());
     let mut fields = Object::with_capacity(own.len() + 10);
     let mut tell = |name: &str, value: Value| fields.insert(name.to_owned(), value);
     tell("status", page.status().into());
@@ -58,7 +60,8 @@ pub fn describe(context: &Context, fetched: Fetched) -> (Draft, Page) {
     }
     if call.return_session {
         let (cookies, user_agent) = (std::mem::take(&mut page.cookies), page.user_agent.take());
-        tell("session", json!(Session { proxy: exit, cookies, user_agent }));
+        let own = call.exit.as_deref().is_some_and(is_own_proxy).then(|| Session::OWN_PROXY.to_owned());
+        tell("session", json!(Session { proxy: own.or(exit), cookies, user_agent }));
     }
     fields.extend(own);
 

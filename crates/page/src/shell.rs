@@ -26,7 +26,8 @@ pub(crate) enum Shell {
 pub fn needs_scripts(html: &str) -> bool {
     let opening = &html[..html.floor_char_boundary(OPENING_BYTES)];
     let has = |text: &str| memmem::find(opening.as_bytes(), text.as_bytes()).is_some();
-    if is_plainly_full(opening.as_bytes()) || !["<script", "<SCRIPT", "efresh", "EFRESH"].into_iter().any(has)
+    if is_plainly_full(opening.as_bytes())
+        || !["<script", "<SCRIPT", "efresh", "EFRESH", "frame ", "FRAME "].into_iter().any(has)
     {
         return false;
     }
@@ -70,6 +71,12 @@ pub(crate) fn detect(view: &View) -> Option<Shell> {
     if view.dom.elements().any(|(id, element)| forwards(view.dom, id, element)) {
         return Some(Shell::Empty);
     }
+    let is_frame = |element: &Element| {
+        matches!(&**element.tag(), "frame" | "iframe") && element.attribute(local_name!("src")).is_some()
+    };
+    if own.is_empty() && view.dom.elements().any(|(_, element)| is_frame(element)) {
+        return Some(Shell::Empty);
+    }
     if !scripted {
         return None;
     }
@@ -78,8 +85,10 @@ pub(crate) fn detect(view: &View) -> Option<Shell> {
         text.contains("javascript")
             && ["enable", "requir", "need", "turn on"].iter().any(|verb| text.contains(verb))
     };
-    let waiting = own.split_whitespace().any(|word| matches!(word, "loading" | "loading..." | "loading…"))
-        && length(&own) < SHELL_LENGTH / 4;
+    let waiting = own.contains("redirect")
+        || (length(&own) < SHELL_LENGTH / 4
+            && (own.contains("please wait")
+                || own.split_whitespace().any(|word| matches!(word, "loading" | "loading..." | "loading…"))));
     let empty = shows_nothing
         || waiting
         || asks_for_scripts(&own)
@@ -171,7 +180,10 @@ fn is_empty_mount(view: &View, index: usize) -> bool {
     view.items[index].element.is_some_and(|element| {
         element.attribute(local_name!("id")).is_some_and(|id| IDS.contains(&id))
             || matches!(&**element.tag(), "main" | "app-root")
-    }) && view
-        .descendants(index)
-        .all(|inner| view.items[inner].role != Role::Image && length(view.items[inner].text) == 0)
+    }) && view.descendants(index).all(|inner| {
+        // A picture without a description is a spinner.
+        let item = &view.items[inner];
+        let alt = item.element.and_then(|element| element.attribute(local_name!("alt")));
+        length(item.text) + alt.map_or(0, length) == 0
+    })
 }

@@ -48,6 +48,13 @@ impl<'a> View<'a> {
                 Data::Document => (Some(Role::Block), None, ""),
                 Data::Comment(_) => (None, None, ""),
                 Data::Text(text) => (Some(Role::Text), None, &**text),
+                Data::Element(element)
+                    if let Some(value) = role::shown_value(element)
+                        && view.is_in_cell(parent)
+                        && !hidden.hides(dom, node, element) =>
+                {
+                    (Some(Role::Text), None, value)
+                }
                 Data::Element(element) => match Role::of(element, scripts_ran) {
                     Some(_) if hidden.hides(dom, node, element) && revealed.binary_search(&node).is_err() => {
                         view.concealed.push(node);
@@ -65,6 +72,11 @@ impl<'a> View<'a> {
         }
         view.settle_roles();
         view
+    }
+
+    fn is_in_cell(&self, parent: usize) -> bool {
+        let ancestors = std::iter::successors(self.items.get(parent), |item| self.items.get(item.parent));
+        ancestors.take(4).any(|item| item.role == Role::Cell)
     }
 
     pub fn descendants(&self, index: usize) -> Range<usize> {

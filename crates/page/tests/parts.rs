@@ -9,6 +9,9 @@ fn shells_need_scripts_and_short_pages_do_not() {
         "",
         "<div id=root></div>",
         "<div id=app>Loading…</div>",
+        "<div id=app>Please wait...</div>",
+        "<div id=root><img src=spinner.gif></div>",
+        "If you are not redirected, <a href=/new>click here</a>.",
         "<nav><a href=/>Home</a></nav><main></main><footer>© Shop</footer>",
         "<noscript>You need to enable JavaScript to run this app.</noscript><h1>Shop</h1>",
         include_str!("cases/hidden-article.html"),
@@ -29,6 +32,7 @@ fn shells_need_scripts_and_short_pages_do_not() {
         assert!(!needs_scripts(&format!("{body}{script}")), "{body}");
     }
     assert!(needs_scripts("<meta http-equiv=Refresh content='0; url=/new'>Redirecting..."));
+    assert!(needs_scripts("<frameset><frame src=main.html></frameset>"));
     assert!(!needs_scripts("<meta http-equiv=refresh content=30>All systems are up."));
     assert!(!needs_scripts("<div id=root></div><script type=application/ld+json>{}</script>"));
 }

@@ -66,7 +66,7 @@ async fn call(app: &App, tool: Tool, request: Request) -> Response {
         );
     };
     let caller = app.caller(credential).await;
-    let arguments = body::parse(&bytes).unwrap_or(Value::Null);
+    let arguments = contract::parse_json(&bytes).unwrap_or(Value::Null);
     if !arguments.is_object() && !matches!(caller, Caller::Refused(_)) {
         return refuse(StatusCode::BAD_REQUEST, Code::BadRequest, UNREADABLE);
     }

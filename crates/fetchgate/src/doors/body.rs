@@ -49,11 +49,6 @@ pub async fn read(mut body: Body) -> Result<Vec<u8>, Unread> {
     }
 }
 
-/// Windows tools put a byte order mark before the files that people post.
-pub fn parse(bytes: &[u8]) -> serde_json::Result<serde_json::Value> {
-    serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
-}
-
 pub fn json(status: StatusCode, json: Rope) -> Response {
     let mut response = Response::new(Body::new(Pieces(json.into_pieces().into_iter())));
     *response.status_mut() = status;

@@ -74,7 +74,7 @@ async fn post(State(app): State<Arc<App>>, request: axum::extract::Request) -> R
         return unauthorized(app.challenge(headers), &format!("Sign in again: {why}."));
     }
 
-    let packet = Packet::parse(body::parse(&bytes));
+    let packet = Packet::parse(&bytes);
     let revision = match text(headers, "mcp-protocol-version").map(Revision::named).transpose() {
         Ok(revision) => revision,
         Err(error) => return refuse(StatusCode::BAD_REQUEST, packet.id(), &error),
@@ -96,6 +96,10 @@ async fn post(State(app): State<Arc<App>>, request: axum::extract::Request) -> R
     }
     match &packet {
         Packet::One(Message::Invalid(id, error)) => return refuse(StatusCode::BAD_REQUEST, id, error),
+        Packet::Batch(_) if revision.is_some_and(Revision::is_stateless) => {
+            let error = Error::new(mcp::INVALID_REQUEST, "Invalid Request: this revision has no batches");
+            return refuse(StatusCode::BAD_REQUEST, &Value::Null, &error);
+        }
         Packet::One(Message::Request(request)) => {
             if let Err((status, error)) = check_stateless(request, headers, revision) {
                 return refuse(status, &request.id, &error);

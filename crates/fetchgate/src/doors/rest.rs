@@ -74,7 +74,7 @@ async fn call(State(app): State<Arc<App>>, request: Request) -> Result<Response,
         let names = Tool::ALL.map(Tool::name).join(", ");
         Refusal::new(Reason::UnknownTool, format!("There is no such tool. The tools are {names}."))
     })?;
-    let arguments = match body::parse(&bytes) {
+    let arguments = match contract::parse_json(&bytes) {
         Ok(arguments @ Value::Object(_)) => arguments,
         Ok(_) => return Err(Reason::InvalidInput.into()),
         Err(error) => {

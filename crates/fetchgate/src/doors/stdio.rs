@@ -12,7 +12,6 @@ use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufR
 use tokio::sync::Mutex;
 use tokio::task::JoinSet;
 
-use super::body;
 use crate::mcp::{self, Error, Message, Packet, Progress, Revision, Running};
 use crate::termination::Termination;
 
@@ -51,7 +50,7 @@ async fn converse(
     while let Some(fits) = read_line(&mut input, &mut line).await? {
         let packet = match fits {
             true if line.trim_ascii().is_empty() => continue,
-            true => Packet::parse(body::parse(&line)),
+            true => Packet::parse(&line),
             false => {
                 let error =
                     Error::new(mcp::INVALID_REQUEST, format!("The message is over {MAX_LINE_BYTES} bytes."));

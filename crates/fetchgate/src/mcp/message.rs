@@ -1,7 +1,7 @@
 //! JSON-RPC messages, as far as a server that asks the client nothing must tell them apart.
 
 use contract::{Object, Rope, prefix};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Progress, Revision};
@@ -72,9 +72,13 @@ impl Error {
 }
 
 impl Packet {
-    pub fn parse(json: serde_json::Result<Value>) -> Packet {
+    pub fn parse(bytes: &[u8]) -> Packet {
+        #[derive(Deserialize)]
+        struct Addressed {
+            id: Value,
+        }
         let invalid = |code, message| Packet::One(Message::Invalid(Value::Null, Error::new(code, message)));
-        match json {
+        match contract::parse_json(bytes) {
             Ok(Value::Array(items)) if (1..=MAX_BATCH).contains(&items.len()) => {
                 Packet::Batch(items.into_iter().map(Message::parse).collect())
             }
@@ -82,7 +86,11 @@ impl Packet {
                 invalid(INVALID_REQUEST, format!("Invalid Request: a batch holds 1 to {MAX_BATCH} messages"))
             }
             Ok(value) => Packet::One(Message::parse(value)),
-            Err(error) => invalid(PARSE_ERROR, format!("Parse error: {error}")),
+            Err(error) => {
+                // A client that cut an emoji in two should still learn which of its requests failed.
+                let id = serde_json::from_slice(bytes).map_or(Value::Null, |message: Addressed| message.id);
+                Packet::One(Message::Invalid(id, Error::new(PARSE_ERROR, format!("Parse error: {error}"))))
+            }
         }
     }
 

@@ -22,6 +22,9 @@ fn site(request: &Request) -> Response {
         "/address" | "/both" if is_direct => Response::html("Not from here.").status(403),
         "/script" | "/both" if !has_passed => Response::html(COOKIE_CHECK).status(403),
         "/shell" => Response::html(SHELL),
+        "/refresh" => Response::html("").header("Refresh", "0; url=/plain"),
+        "/version" => Response::text("1.10\n"),
+        "/long" => Response::text("A line of text.\n".repeat(5000)),
         "/captcha" => Response::html(CAPTCHA).status(403),
         "/json" => Response::json(r#"{"user_id": "**x**"}"#),
         "/json-refusal" => Response::json(r#"{"error": "no"}"#).status(403),
@@ -93,6 +96,7 @@ fn auto_climbs_only_as_far_as_can_help() {
         (2, "/script", None, "probe proxy proxy browser", 5),
         (2, "/both", None, "probe proxy proxy browser browser", 6),
         (2, "/shell", None, "probe browser", 2),
+        (0, "/refresh", None, "probe browser", 2),
         (2, "/429", Some("rate_limited"), "probe", 1),
         (2, "/404", Some("not_found"), "probe", 1),
         (2, "/401", Some("upstream_client_error"), "probe", 1),
@@ -253,4 +257,38 @@ fn auto_neither_repeats_a_post_nor_goes_direct_when_told_not_to() {
         client.call("foura_auto", json!({"url": world.origin.url("/json")})).ok()["data"],
         json!({"user_id": "**x**"})
     );
+}
+
+#[test]
+fn one_calls_premium_exit_is_not_another_calls_route() {
+    let (world, premium) = (World::new(0), Proxy::from_address([127, 0, 0, 2].into()));
+    let client = world.setup.clone().pool([premium.url() + " premium"]).stdio();
+    let request = json!({"url": world.origin.url("/plain"), "exitClass": "premium", "returnSession": true});
+    let session = client.call("foura_proxy", request).ok()["session"].clone();
+    client.call("foura_auto", json!({"url": world.origin.url("/shell"), "session": session})).ok();
+    let later = client.call("foura_auto", json!({"url": world.origin.url("/plain"), "forceProxy": false}));
+    assert_eq!(rungs(&later.ok()), "probe");
+}
+
+#[test]
+fn a_switch_keeps_the_callers_conditions() {
+    let world = World::new(0);
+    let client = world.setup.stdio();
+    let call = json!({"url": world.origin.url("/script"), "validate": {"data": {"fail": ["Found"]}}});
+    let next = client.single(call).fails("forbidden")["next"].clone();
+    client.call("foura_browser", next["arguments"].clone()).fails("validation_failed");
+}
+
+#[test]
+fn autos_defaults_give_way_to_what_the_call_needs() {
+    let world = World::new(0);
+    let client = world.setup.stdio();
+    assert_eq!(client.call("foura_auto", json!({"url": world.origin.url("/version")})).ok().page(), "1.10\n");
+    let offloaded =
+        client.call("foura_auto", json!({"url": world.origin.url("/long"), "offload_large": true}));
+    assert_eq!(offloaded.ok()["size_bytes"], 80_000);
+    // The parameter stands in for the time, which differs from one call to the next.
+    let stamped = |second| world.origin.url(&format!("/long?{{ts}}={second}"));
+    let first = client.call("foura_auto", json!({"url": stamped(1)})).ok();
+    client.call("foura_auto", json!({"url": stamped(2), "cursor": first["next_cursor"]})).ok();
 }

@@ -160,6 +160,30 @@ fn bot_checks_are_recognised_and_talk_about_them_is_not() {
             ),
             None,
         ),
+        (
+            Response::html("<p>Bitte bestätigen.<form><div class=h-captcha></div><input type=submit></form>"),
+            Some("hcaptcha"),
+        ),
+        (
+            Response::html(
+                "<p>Confirm you&#39;re not a robot<form><textarea name=g-recaptcha-response></textarea></form>",
+            ),
+            Some("recaptcha"),
+        ),
+        (
+            Response::html(
+                "<title>Request Rejected</title>The requested URL was rejected. Please consult with your administrator.",
+            ),
+            Some("f5"),
+        ),
+        (Response::empty(429).header("x-kpsdk-ct", "1"), Some("kasada")),
+        (Response::html("<form>Search <input name=q><div class=g-recaptcha></div></form>"), None),
+        (
+            Response::html(
+                "<meta content='frame-src geo.captcha-delivery.com/'><style>#px-captcha{}</style><p>Shop",
+            ),
+            None,
+        ),
         (Response::json(json!({"log": cloudflare})), None),
         (Response::text("User-agent: *\nDisallow: /private\nCrawl-delay: 10\nAllow: /\n"), None),
     ];
@@ -224,4 +248,18 @@ fn large_bodies_meet_the_memory_budget_while_small_ones_pass() {
     eventually("the budget is free again", || {
         client.single(json!({"url": origin.url("/large")})).code().is_none()
     });
+}
+
+#[test]
+fn an_errors_status_stands_even_if_its_body_is_broken() {
+    let origin = Origin::start(|request| match request.path() {
+        "/cut" => Response::raw("HTTP/1.1 429 Slow\r\nRetry-After: 7\r\nContent-Length: 99\r\n\r\nonly this"),
+        _ => Response::text("not gzip").status(404).header("Content-Encoding", "gzip"),
+    });
+    let client = fetchgate().allow(&origin).stdio();
+    assert_eq!(client.single(json!({"url": origin.url("/cut")})).fails("rate_limited")["retryAfter"], 7);
+    client.single(json!({"url": origin.url("/")})).fails("not_found");
+    client
+        .single(json!({"url": origin.url("/"), "validate": {"status": {"accept": [404]}}}))
+        .fails("upstream_error");
 }

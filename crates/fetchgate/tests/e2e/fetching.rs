@@ -1,12 +1,13 @@
 //! `foura_single` against well and badly behaved origins.
 
 mod bodies;
+mod connections;
 mod redirects;
 
 use std::thread;
 
 use serde_json::json;
-use testkit::{Authority, Daemon, Door, Gate, Origin, Response, eventually};
+use testkit::{Door, Gate, Origin, Response, eventually};
 
 use crate::fetchgate;
 
@@ -157,54 +158,6 @@ fn a_request_looks_like_the_chosen_browser_or_fails() {
             .text()
             .contains("requires unblocker:true")
     );
-}
-
-#[test]
-fn connections_are_reused_and_a_closed_one_is_replaced() {
-    let origin = Origin::always(Response::text("again"));
-    let client = fetchgate().allow(&origin).stdio();
-    for _ in 0..20 {
-        client.single(json!({"url": origin.url("/")})).ok();
-    }
-    assert_eq!(origin.connections(), 1);
-    origin.close_connections();
-    client.single(json!({"url": origin.url("/")})).ok();
-    assert_eq!((origin.connections(), origin.hits()), (2, 21));
-}
-
-#[test]
-fn http2_works_with_every_browser_and_shares_a_connection() {
-    let authority = Authority::default();
-    let nginx = Daemon::nginx(
-        &authority,
-        r#"location / { return 200 "$server_protocol $request_method $connection"; }"#,
-    );
-    let client =
-        fetchgate().allow_target(nginx.address).env("FETCHGATE_CA_FILE", authority.root_file()).stdio();
-    let url = format!("https://site.test:{}/", nginx.address.port());
-    for browser in ["Chrome", "Edge", "Firefox", "Safari", "Opera"] {
-        let first = client.single(json!({"url": url, "browser": browser})).ok();
-        assert!(first.page().starts_with("HTTP/2.0 GET "), "{}", first.page());
-        assert_eq!(first["headers"][0]["result"], json!({"version": "HTTP/2", "code": 200, "reason": ""}));
-        assert_eq!(client.single(json!({"url": url, "browser": browser})).ok().page(), first.page());
-    }
-    let post = client.single(json!({"url": url, "unblocker": false, "method": "POST", "data": "a=1"})).ok();
-    assert!(post.page().starts_with("HTTP/2.0 POST "));
-}
-
-#[test]
-fn https_needs_a_trusted_certificate_for_the_right_name() {
-    let authority = Authority::default();
-    let origin = Origin::secure(&authority, |_| Response::text("secret"));
-    let setup = fetchgate().allow(&origin);
-    setup.stdio().single(json!({"url": origin.url("/")})).fails("tls_failed");
-
-    let client = setup.env("FETCHGATE_CA_FILE", authority.root_file()).stdio();
-    client.single(json!({"url": origin.named("other.test", "/")})).fails("tls_failed");
-    assert_eq!(origin.hits(), 0);
-    assert_eq!(client.single(json!({"url": origin.url("/")})).ok().page(), "secret");
-    client.single(json!({"url": origin.named("www.site.test", "/")})).ok();
-    assert_eq!(origin.last().server_name.as_deref(), Some("www.site.test"));
 }
 
 #[test]

@@ -163,6 +163,8 @@ fn odd_messages_get_their_errors_and_do_not_end_the_server() {
         (&batch[0]["id"], &batch[1]["error"]["code"], batch.get(2)),
         (&json!("a"), &json!(-32600), None)
     );
+    client.send_line(r#"{"jsonrpc":"2.0","id":8,"method":"ping","params":{"cut":"\ud83d"}}"#);
+    assert_eq!(client.reply(8)["error"]["code"], -32700);
     client.call("foura_single", json!([1])).fails("bad_request");
     assert_eq!(client.unread(), [] as [Value; 0]);
 }

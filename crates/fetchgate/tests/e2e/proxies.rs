@@ -214,3 +214,23 @@ fn a_private_proxy_gets_names_only_when_the_operator_trusts_it() {
     trusting.single(json!({"url": private.named("site.test", "/")})).fails("ssrf_blocked");
     assert_eq!((origin.hits(), private.connections()), (2, 0));
 }
+
+#[test]
+fn inputs_at_the_wrong_level_still_count() {
+    let origin = Origin::start(echo);
+    let proxy = Proxy::from_address(source(2));
+    let (client, url) = (fetchgate().allow(&origin).pool([proxy.url() + " DE"]).stdio(), origin.url("/"));
+    rotate(&client, &url, json!({"request": {"exitCountries": ["JP"]}})).fails("no_eligible_proxy");
+    rotate(&client, &url, json!({"validate": {"data": {"accept": ["absent"]}}})).fails("validation_failed");
+    client.call("foura_proxy", json!({"request": null, "url": url})).ok();
+}
+
+#[test]
+fn a_session_from_the_callers_own_proxy_never_goes_direct() {
+    let (origin, proxy) = (Origin::start(echo), Proxy::from_address(source(2)));
+    let (client, url) = (fetchgate().allow(&origin).allow_target(proxy.address()).stdio(), origin.url("/"));
+    let first = client.single(json!({"url": url, "proxy": proxy.url(), "returnSession": true})).ok();
+    client.single(json!({"url": url, "session": first["session"]})).fails("bad_request");
+    let again = client.single(json!({"url": url, "session": first["session"], "proxy": proxy.url()})).ok();
+    assert_eq!((again.page(), origin.hits()), (first.page(), 2));
+}

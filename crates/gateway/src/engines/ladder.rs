@@ -19,6 +19,8 @@ use crate::{Caller, Gateway, admission};
 const RENDER_TIMEOUT: Duration = Duration::from_secs(30);
 /// Only a dead exit or a plain refusal earns another.
 const RENDER_EXITS: usize = 3;
+/// A page that is smaller, and names another in its `Refresh` header, has nothing else to say.
+const FORWARDING_PAGE_BYTES: usize = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rung {
@@ -100,7 +102,7 @@ pub async fn climb(context: &mut Context<'_>, ladder: &Ladder) -> Result<Fetched
             let was_recalled = known.is_some_and(|known| known.rung == rung) && context.attempts.len() == 1;
             if Some(rung) == lowest {
                 gateway.routes.forget(&place);
-            } else if !was_recalled {
+            } else if !was_recalled && call.exit.is_none() {
                 gateway.routes.remember(place, rung, fetched.exit.clone());
             }
             let met_check = context.attempts.iter().any(|attempt| attempt.defense.is_some());
@@ -209,7 +211,10 @@ async fn render_through_exits(
 ) -> Result<Fetched, Failure> {
     let pool = exits::pool(context.gateway)?;
     let ignored = exits::ignored(pool, &ladder.rotation);
-    let known = context.call.exit.as_deref().or(known_exit).and_then(|id| pool.selector().find(id).cloned());
+    let find = |id: &str| pool.selector().find(id).cloned();
+    // Only the caller's own word leads to a premium exit, and its price.
+    let remembered = || known_exit.and_then(find).filter(|exit| !exit.premium);
+    let known = context.call.exit.as_deref().and_then(find).or_else(remembered);
     let mut next = known.filter(|exit| !ignored.contains(&exit.key) && context.attempts.is_empty());
     let mut failure =
         Failure::new(Code::NoEligibleProxy, Source::Caller, "No exit of the pool fits the call.");
@@ -237,7 +242,10 @@ async fn render_through_exits(
 }
 
 fn is_shell(page: &Page) -> bool {
-    page.status() == 200 && kind_of(page) == page::Kind::Html && page::needs_scripts(&text_of(page))
+    let forwards = page.response.header("refresh").is_some_and(|refresh| refresh.contains([';', ',']));
+    page.status() == 200
+        && ((forwards && page.body.len() < FORWARDING_PAGE_BYTES)
+            || (kind_of(page) == page::Kind::Html && page::needs_scripts(&text_of(page))))
 }
 
 /// The rung could not be used, so the site has said nothing about it.

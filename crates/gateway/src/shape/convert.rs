@@ -151,8 +151,8 @@ impl Job {
     fn finish(&self, text: String, converted: Converted) -> Converted {
         let cut = self.reading.max_chars.and_then(|max_chars| Cut::of(&text, max_chars));
         // A page that reads "404" is no JSON, and neither is a part of some.
-        let is_the_body = self.only_decodes() || self.kind == Kind::Json;
-        let parses = self.reading.parse_json && is_the_body && cut.is_none();
+        let is_json = self.kind == Kind::Json || (self.reading.try_json && self.only_decodes());
+        let parses = self.reading.parse_json && is_json && cut.is_none();
         Converted {
             content: if parses { Content::json_or_text(text) } else { Content::Text(text) },
             cut,

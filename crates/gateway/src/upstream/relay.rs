@@ -112,8 +112,8 @@ impl Exchange {
             Some(relay) if relay.for_reading => Format::Markdown,
             _ => Format::Raw,
         };
-        let Reading { parse_json, as_buffer, .. } = call.reading;
-        call.reading = Reading { format, parse_json, as_buffer, ..Reading::default() };
+        let Reading { parse_json, try_json, as_buffer, .. } = call.reading;
+        call.reading = Reading { format, parse_json, try_json, as_buffer, ..Reading::default() };
         call.request.prefer_markdown = self.relay.is_some_and(|relay| relay.prefer_markdown);
         if let Plan::Browser(visit) = &mut call.plan {
             visit.for_reading = format == Format::Markdown;

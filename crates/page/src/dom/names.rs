@@ -32,7 +32,7 @@ impl Names {
             | b"data-lang" | b"data-language" | b"data-src" | b"data-testid" | b"encoding" | b"hidden"
             | b"http-equiv" | b"itemprop" | b"lang" | b"media" | b"name" | b"open" | b"property"
             | b"reversed" | b"role" | b"rowspan" | b"shadowrootmode" | b"src" | b"start" | b"style"
-            | b"type" | b"value" => self.get(str::from_utf8(name).ok()?),
+            | b"type" | b"value" | b"aria-label" => self.get(str::from_utf8(name).ok()?),
             _ => None,
         }
     }

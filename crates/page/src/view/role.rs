@@ -98,3 +98,19 @@ fn is_struck_by_style(element: &Element) -> bool {
     element.attribute(local_name!("style")).is_some_and(|style| style.contains("line-through"))
         || element.attribute(local_name!("class")).is_some_and(|class| class.contains("line-through"))
 }
+
+/// What an icon or a filled field stands for. In a table it may be a cell's only value.
+pub(super) fn shown_value(element: &Element) -> Option<&str> {
+    match *element.tag() {
+        local_name!("svg") => element.attribute(local_name!("aria-label")),
+        local_name!("span") | local_name!("i") if element.attribute(local_name!("role")) == Some("img") => {
+            element.attribute(local_name!("aria-label"))
+        }
+        local_name!("input")
+            if matches!(element.attribute(local_name!("type")), None | Some("text" | "number")) =>
+        {
+            element.attribute(local_name!("value"))
+        }
+        _ => None,
+    }
+}

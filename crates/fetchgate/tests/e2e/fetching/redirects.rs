@@ -84,3 +84,26 @@ fn a_redirect_to_another_scheme_is_not_followed() {
         fetchgate().allow(&origin).stdio().single(json!({"url": origin.url("/"), "followRedirects": 5}));
     assert_eq!(outcome.fails("bad_request")["source"], "target");
 }
+
+#[test]
+fn cookies_are_kept_replaced_and_deleted_as_in_a_browser() {
+    let origin = Origin::start(|request| match request.path() {
+        "/" => {
+            ["city=Köln", "old=; Expires=Thu, 01 Jan 1970 00:00:00 UTC", "safe=forged", "__Host-id=forged"]
+                .into_iter()
+                .fold(Response::redirect(302, "/echo"), |response, cookie| {
+                    response.header("Set-Cookie", cookie)
+                })
+        }
+        _ => Response::text(format!(
+            "{} {}",
+            request.header("cookie").unwrap(),
+            request.header("x-name").unwrap()
+        )),
+    });
+    let outcome = fetchgate().allow(&origin).stdio().single(json!({
+        "url": origin.url("/"), "followRedirects": 1, "headers": {"Cookie": "old=1; kept=2", "X-Name": "Zoë"},
+        "session": {"cookies": [{"name": "safe", "value": "real", "secure": true}]},
+    }));
+    assert_eq!(outcome.ok().page(), "city=Köln; kept=2 Zoë");
+}

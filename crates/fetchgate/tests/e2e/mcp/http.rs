@@ -105,6 +105,8 @@ fn every_revision_works_and_the_reply_takes_an_accepted_form() {
     let listing = request("tools/list", json!({"_meta": stateless_meta()})).to_string();
     assert_eq!(post(&server, &stateless, &listing).json()["result"]["resultType"], "complete");
 
+    assert_eq!(post(&server, &stateless, &format!("[{listing}]")).status, 400);
+
     let pong = r#"{"jsonrpc":"2.0","id":1,"result":{}}"#;
     for accept in [
         &[][..],
@@ -166,6 +168,20 @@ fn progress_streams_and_a_disconnect_or_cancel_stops_the_work() {
     server.post("/mcp", &server.key, &cancel);
     assert!(read_to_string(waiting).unwrap().contains("Request cancelled"));
     eventually("the cancel closes the connection", || origin.open_connections() == 0);
+}
+
+#[test]
+fn a_late_cancel_spares_another_client_with_the_same_key_and_id() {
+    let gate = Gate::default();
+    let origin = Origin::always(Response::text("the late page").behind(&gate));
+    let server = fetchgate().allow(&origin).serve();
+    let waiting = server.begin_post("/mcp", &server.key, &request("tools/call", slow_call(&origin)));
+    eventually("the site is asked", || origin.hits() == 1);
+    server.single(json!({})).fails("bad_request");
+    let cancel = json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}});
+    server.post("/mcp", &server.key, &cancel);
+    gate.open();
+    assert!(read_to_string(waiting).unwrap().contains("the late page"));
 }
 
 #[test]
