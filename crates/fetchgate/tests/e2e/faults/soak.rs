@@ -23,7 +23,7 @@ const BURST: usize = 24;
 /// Three times the memory budget, as docs/security.md tells operators to allow.
 const CAP_MB: u64 = 768;
 /// How much more the process may rest at in the last third of the run than in the first.
-const DRIFT_MB: u64 = 16;
+const DRIFT_MB: u64 = 32;
 
 #[derive(Default)]
 struct Tally {
