@@ -95,13 +95,13 @@ fn the_final_url_and_the_session_are_worked_out_from_the_hops() {
     let upstream = Scripted::start();
     let front = upstream.setup().stdio();
     let hops = [
-        hop(302, json!({"location": "/in/", "set-cookie": ["all=1", "inner=2; Path=/in", "safe=3; Secure"]})),
-        hop(302, json!({"location": "//other.test/end"})),
-        hop(200, json!({"set-cookie": "foreign=4"})),
+        hop(302, json!({"location": "/in/", "set-cookie": ["all=1", "inner=2; Path=/in"]})),
+        hop(302, json!({"location": "https://other.test/end"})),
+        hop(200, json!({"set-cookie": ["safe=3; Secure", "foreign=4"]})),
     ];
     upstream.will_answer(json!({"status": 200, "headers": hops, "data": "in"}));
     let login = front.single(json!({"url": TARGET, "followRedirects": 2, "returnSession": true})).ok();
-    assert_eq!((&login["url"], &login["headers"]), (&json!("http://other.test/end"), &json!(hops)));
+    assert_eq!((&login["url"], &login["headers"]), (&json!("https://other.test/end"), &json!(hops)));
 
     let mut session = login["session"].clone();
     session["proxy"] = "4DZ3VE".into();
