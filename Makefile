@@ -43,7 +43,7 @@ $(VENV)/.installed: scripts/requirements.txt | packages
 	touch $@
 
 # Fetchgate beside its peers. PAGES names a folder of saved pages for the Markdown rows.
-bench: build tools
+bench: build
 	scripts/bench/run
 
 # Ten minutes of good and bad pages against the release binary.
