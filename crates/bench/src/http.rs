@@ -37,21 +37,27 @@ impl Http {
     pub async fn send(&self, request: request::Builder, body: Bytes) -> Result<Response<Bytes>> {
         let request =
             request.header(header::HOST, format!("127.0.0.1:{}", self.port)).body(Full::new(body))?;
-        let mut sender = self.connection().await?;
-        let response = sender.try_send_request(request).await.map_err(|error| error.into_error())?;
+        let (sender, response) = loop {
+            let kept = self.idle.lock().pop();
+            let was_kept = kept.is_some();
+            let mut sender = if let Some(sender) = kept { sender } else { self.connect().await? };
+            let sending = async {
+                sender.ready().await?;
+                sender.try_send_request(request.clone()).await.map_err(|error| error.into_error())
+            };
+            match sending.await {
+                // Node closes a connection after five idle seconds, even as a request arrives.
+                Err(_) if was_kept => {}
+                response => break (sender, response?),
+            }
+        };
         let (head, body) = response.into_parts();
         let body = body.collect().await?.to_bytes();
         self.idle.lock().push(sender);
         Ok(Response::from_parts(head, body))
     }
 
-    async fn connection(&self) -> Result<http1::SendRequest<Full<Bytes>>> {
-        let take = || self.idle.lock().pop();
-        while let Some(mut sender) = take() {
-            if sender.ready().await.is_ok() {
-                return Ok(sender);
-            }
-        }
+    async fn connect(&self) -> Result<http1::SendRequest<Full<Bytes>>> {
         let stream = TcpStream::connect(("127.0.0.1", self.port)).await?;
         stream.set_nodelay(true)?;
         let (sender, driver) = http1::Builder::default().handshake(stream).await?;

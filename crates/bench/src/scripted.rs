@@ -28,7 +28,8 @@ pub enum Exit {
     Silent,
 }
 
-/// Serves the lab's small page; `/N` does so after N milliseconds. It stops when dropped, as do its exits.
+/// Serves the lab's small page; `/N` does so after N milliseconds, and the header `X-Once` ends the
+/// connection. It stops when dropped, as do its exits.
 pub struct Origin {
     address: SocketAddr,
     /// Each connection to an exit, and each further request on one.
@@ -106,6 +107,9 @@ async fn answer(stream: TcpStream, page: Arc<str>, attempts: Arc<AtomicUsize>) -
         let delay = head.split([' ', '/']).nth(2).and_then(|delay| delay.parse().ok());
         if let Some(delay @ 1..) = delay {
             tokio::time::sleep(Duration::from_millis(delay)).await;
+        }
+        if head.to_ascii_lowercase().contains("x-once") {
+            return stream.write_all(reply.replacen("\r\n", "\r\nConnection: close\r\n", 1).as_bytes()).await;
         }
         stream.write_all(reply.as_bytes()).await?;
     }

@@ -24,20 +24,22 @@ pub async fn run(lab: &Lab) -> Result<()> {
         fetchgate.get(),
     ];
     let url = origin.url(Default::default());
-    table(
-        "Each tool through each door: CPU a call for 2 KB",
-        &["Tool", "stdio", "/mcp", "/v1", "/api", "get"],
-    );
+    table("Each tool through each door, with a 2 KB page", &["Tool", "stdio", "/mcp", "/v1", "/api", "get"]);
     for tool in ["single", "proxy", "auto", "browser"] {
         let request = json!({"method": "GET", "url": url});
-        let mut arguments = if tool == "proxy" { json!({"request": request}) } else { json!({"url": url}) };
+        let arguments = if tool == "proxy" { json!({"request": request}) } else { json!({"url": url}) };
         let command = [Job::new(tool, request, Expect::Containing(PHRASE))];
-        let job = [Job { arguments: arguments.take(), ..command[0].clone() }];
+        let job = [Job { arguments, ..command[0].clone() }];
         let entries = doors
             .each_ref()
             .map(|door| (door, if matches!(door.door, Door::Command(_)) { &command[..] } else { &job[..] }));
-        let cells = compare(entries, 1).await?.map(|cost| time(cost.cpu));
-        row(&[&format!("`foura_{tool}`"), &cells.join(" | ")]);
+        let costs = compare(entries, 1).await?;
+        // Chromium goes on working between calls, so its CPU cannot be told apart by door.
+        let (measure, cells) = match tool {
+            "browser" => ("median time", costs.map(|cost| time(cost.latency))),
+            _ => ("CPU a call", costs.map(|cost| time(cost.cpu))),
+        };
+        row(&[&format!("`foura_{tool}`, {measure}"), &cells.join(" | ")]);
     }
 
     let (get, curl) = (Fetchgate::new(lab).get(), peers::curl(lab));

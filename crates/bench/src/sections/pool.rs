@@ -10,7 +10,7 @@ use rand::rngs::StdRng;
 use rand::seq::SliceRandom;
 use serde_json::json;
 
-use crate::contender::{Contender, Expect, Job};
+use crate::contender::{Expect, Job};
 use crate::lab::Lab;
 use crate::measure::{compare, percentile, timed};
 use crate::product::Fetchgate;
@@ -34,7 +34,7 @@ pub async fn run(lab: &Lab) -> Result<()> {
         "100 exits: 30 dead, 10 silent, 40 refused",
         &["Choice", "Succeeded", "Attempts a call", "p99 time"],
     );
-    let fetchgate = with_pool(lab, &exits).await?;
+    let fetchgate = write_pool(lab, &exits)?.stdio().await?;
     for _ in 0..LEARNING_CALLS {
         let _ = fetchgate.call(&rotating).await;
     }
@@ -64,8 +64,10 @@ pub async fn run(lab: &Lab) -> Result<()> {
 
     table("Choosing among many exits", &["Exits", "Start to first result", "Memory", "CPU a call"]);
     let good = origin.exit(lab, Exit::Good)?;
+    // A large pool seldom meets the same exit twice, so the small one may keep no connection either.
+    let rotating = Job::new("proxy", json!({"request": {"url": url, "headers": {"X-Once": "1"}}}), expect);
     for count in [100, 100_000] {
-        // Vendors tell exits apart by user name. Each call picks a new one, so each opens a connection.
+        // Vendors tell exits apart by user name.
         let list =
             Vec::from_iter((0..count).map(|number| good.replace("//", &format!("//user{number}:secret@"))));
         let (fetchgate, started) = (write_pool(lab, &list)?, Instant::now());
@@ -82,10 +84,6 @@ fn write_pool<'a>(lab: &'a Lab, exits: &[String]) -> Result<Fetchgate<'a>> {
     let list = lab.path(&format!("exits{}", lab.port()));
     std::fs::write(&list, exits.join("\n"))?;
     Ok(Fetchgate::new(lab).with("FETCHGATE_PROXIES", list.display()))
-}
-
-async fn with_pool(lab: &Lab, exits: &[String]) -> Result<Contender> {
-    write_pool(lab, exits)?.stdio().await
 }
 
 /// Prints a row, and gives the percentage of calls that succeeded and the attempts a call, as the exits saw them.

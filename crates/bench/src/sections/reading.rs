@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::contender::{Contender, Expect, Job};
 use crate::lab::{Lab, Page};
-use crate::measure::{compare, median, round};
+use crate::measure::{compare, round};
 use crate::peers;
 use crate::product::Fetchgate;
 use crate::report::{ratio, row, table, time};
@@ -118,7 +118,7 @@ pub async fn run(lab: &Lab) -> Result<()> {
     let mut costs = Vec::new();
     for page in [Page::generate("1 MB", 1_000_000), lab.large.clone()] {
         let job = [markdown(&lab.publish(&page.path, page.html.as_bytes())?, Expect::WordsOf(page.html))];
-        costs.push(median(compare([(&fetchgate, &job)], 1).await?.map(|cost| cost.cpu)));
+        costs.push(compare([(&fetchgate, &job)], 1).await?[0].cpu);
     }
     beside("An article of 1 MB", costs[0], "One of 10 MB", costs[1]);
     Ok(())
