@@ -9,6 +9,7 @@ use contract::{Code, Failure, Source, Stage};
 use egress::{Egress, Link, Route, Stream, Target};
 use http::HeaderValue;
 use http_body_util::Full;
+use tokio::io::BufReader;
 use tokio::time::{Instant, timeout};
 use url::Host;
 use wreq_proto::body::Incoming;
@@ -25,6 +26,8 @@ pub type Outgoing = http::Request<Full<Bytes>>;
 const MAX_STREAMS: usize = 100;
 /// Also the longest response head.
 const READ_BUFFER: usize = 256 * 1024;
+/// The largest, with its header and tag.
+const TLS_RECORD: usize = 17 * 1024;
 const MAX_RESPONSE_HEADERS: usize = 300;
 /// The task that drives a connection may be a step behind the body's last byte.
 const DRIVER_LAG: Duration = Duration::from_millis(50);
@@ -117,12 +120,10 @@ impl Connection {
         };
         let mut is_http2 = false;
         if target.secure {
-            let tls = egress::handshake(
-                handshake::configure(profile, egress.roots(), key.http1_only),
-                &target.host,
-                stream,
-            )
-            .await?;
+            // BoringSSL would ask the system for each record's header and body apart.
+            let buffered = BufReader::with_capacity(TLS_RECORD, stream);
+            let traits = handshake::configure(profile, egress.roots(), key.http1_only);
+            let tls = egress::handshake(traits, &target.host, buffered).await?;
             is_http2 = tls.ssl().selected_alpn_protocol() == Some(b"h2");
             stream = Box::new(tls);
         }
