@@ -68,11 +68,10 @@ pub fn decode(mut body: Vec<u8>, content_type: Option<&str>, host: &str) -> Stri
         }
         None => header_encoding(content_type).or_else(|| page_encoding(&body)),
     };
-    if declared.is_none_or(|encoding| encoding == UTF_8) {
-        match String::from_utf8(body) {
-            Ok(text) => return text,
-            Err(invalid) => body = invalid.into_bytes(),
-        }
+    if declared.is_none_or(|encoding| encoding == UTF_8) && Encoding::utf8_valid_up_to(&body) == body.len() {
+        #[expect(unsafe_code, reason = "`String::from_utf8` would check again, and many times more slowly")]
+        // SAFETY: all of it was just found to be UTF-8.
+        return unsafe { String::from_utf8_unchecked(body) };
     }
     declared.unwrap_or_else(|| guess_encoding(&body, host)).decode_without_bom_handling(&body).0.into_owned()
 }
