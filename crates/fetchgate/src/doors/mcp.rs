@@ -108,6 +108,8 @@ async fn post(State(app): State<Arc<App>>, request: axum::extract::Request) -> R
         _ => {}
     }
 
+    // The head holds on to a read buffer, which a slow call has no use for.
+    drop((head, bytes));
     let progress = packet.progress().filter(|_| takes_events);
     let streams = packet.expects_reply() && (!takes_json || progress.is_some());
     let answering = async move {
