@@ -13,8 +13,10 @@ pub struct Rope {
 }
 
 impl Rope {
-    pub fn with_capacity(bytes: usize) -> Rope {
-        Rope { pieces: Vec::new(), tail: Vec::with_capacity(bytes) }
+    /// Makes room for this many bytes of small pieces.
+    pub fn reserve(&mut self, bytes: usize) -> &mut Rope {
+        self.tail.reserve(bytes);
+        self
     }
 
     pub fn push(&mut self, text: impl AsRef<[u8]>) -> &mut Rope {

@@ -64,7 +64,7 @@ impl Server<'_> {
             }
             Message::Ignored => return None,
         };
-        let mut reply = Rope::with_capacity(8 * 1024);
+        let mut reply = Rope::default();
         reply.push(r#"{"jsonrpc":"2.0","id":"#).push_json(&request.id).push(r#","result":{"#);
         match self.write_result(&mut request, &mut reply).await {
             Ok(()) => {
@@ -162,7 +162,7 @@ impl Server<'_> {
         {
             reply.content = Content::None;
         }
-        reply.write_mcp_members(out);
+        reply.write_mcp_members(out.reserve(8 * 1024));
         Ok(())
     }
 
