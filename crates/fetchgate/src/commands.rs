@@ -12,7 +12,7 @@ use std::io;
 use std::process::ExitCode;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use tokio::runtime::Builder;
+use tokio::runtime::{Builder, Runtime};
 use tracing::level_filters::LevelFilter;
 
 use crate::cli::{self, Cli, Command};
@@ -29,9 +29,7 @@ pub fn run(Cli { command, settings }: Cli) -> anyhow::Result<ExitCode> {
     );
     raise_descriptor_limit();
 
-    // One caller is served best by one thread: nothing is handed from core to core.
-    let mut builder = if serves { Builder::new_multi_thread() } else { Builder::new_current_thread() };
-    let runtime = builder.enable_all().build()?;
+    let runtime = runtime(serves)?;
     let outcome = runtime.block_on(async {
         match command {
             Command::Get(arguments) => return get::run(arguments, &settings).await,
@@ -52,6 +50,15 @@ pub fn run(Cli { command, settings }: Cli) -> anyhow::Result<ExitCode> {
     // A thread may be stuck in a read of standard input or in the system's resolver.
     runtime.shutdown_background();
     outcome
+}
+
+/// Handing calls from core to core costs a quarter of their CPU, so network I/O gets few threads: one for
+/// a single caller, and half the cores for a server. Conversion, the store and the browser use the rest.
+fn runtime(serves: bool) -> io::Result<Runtime> {
+    match std::thread::available_parallelism().map_or(1, |cores| cores.get() / 2) {
+        threads @ 2.. if serves => Builder::new_multi_thread().worker_threads(threads).enable_all().build(),
+        _ => Builder::new_current_thread().enable_all().build(),
+    }
 }
 
 /// The usual 1,024 descriptors would end long before the limit on calls does.
