@@ -39,16 +39,22 @@ pub async fn run(lab: &Lab) -> Result<()> {
 
     let (url, html) = (lab.large.url(PLAIN), &lab.large.html);
     let ours = peak(fetchgate.stdio().await?, &Job::raw(&url, html)).await?;
-    let theirs = peak(peers::fastcrw(lab).await?, &peers::fastcrw_raw(&url, html)).await?;
-    row(&["Peak memory with a 10 MB body", &megabytes(ours), &megabytes(theirs), &ratio(theirs / ours)]);
+    let [theirs, _] = peak(peers::fastcrw(lab).await?, &peers::fastcrw_raw(&url, html)).await?;
+    row(&[
+        "Peak memory with a 10 MB body",
+        &megabytes(ours[0]),
+        &megabytes(theirs),
+        &ratio(theirs / ours[0]),
+    ]);
     let on_mcp = peak(fetchgate.metered_mcp().await?, &Job::raw(&url, html)).await?;
-    for (door, peak) in [("stdio", ours), ("/mcp", on_mcp)] {
-        let times = peak / html.len() as f64;
+    for (door, memory) in [("stdio", ours), ("/mcp", on_mcp)] {
+        let [whole, growth] = memory.map(|bytes| bytes / html.len() as f64);
+        let measured = format!("{}, of which {} is growth", ratio(whole), ratio(growth));
         lab.report.target(
             &format!("Peak memory with a 10 MB body, {door}"),
             "within 4x its size",
-            ratio(times),
-            times <= 4.0,
+            measured,
+            whole <= 4.0,
         );
     }
 
@@ -68,10 +74,13 @@ async fn first_result(start: impl Future<Output = Result<Contender>>, job: &Job)
     Ok([took, contender.server().resident()])
 }
 
-/// Of the whole process, over several calls in a row, so that what an allocator holds on to counts.
-async fn peak(contender: Contender, job: &Job) -> Result<f64> {
+/// The peak of the whole process, and how far that is above where it began. It takes several calls in a
+/// row, so that what an allocator holds on to counts.
+async fn peak(contender: Contender, job: &Job) -> Result<[f64; 2]> {
+    let before = contender.server().resident();
     for _ in 0..5 {
         contender.call(job).await?;
     }
-    Ok(contender.server().peak())
+    let peak = contender.server().peak();
+    Ok([peak, peak - before])
 }
