@@ -18,6 +18,8 @@ use wreq_proto::body::Incoming;
 const MAX_ENCODINGS: usize = 3;
 /// How much is read between checks of the limits, and between turns for other calls.
 const STEP: usize = 256 * 1024;
+/// From this size, a body of unknown length gets its room in one step.
+const LARGE: usize = 4 * STEP;
 /// How much of an inner encoding is decoded between turns. It may decode to nothing, so output is no measure.
 const ENCODED_STEP: usize = 16 * 1024;
 /// 32 MB: four times what RFC 9659 asks a client to support.
@@ -93,7 +95,7 @@ async fn decode(
     while let Some(&lead) = input.fill_buf().await.map_err(unreadable)?.first() {
         let input = &mut *input;
         let decoder: Box<dyn AsyncRead + Unpin + Send> = match (encoding, is_first, lead) {
-            (Encoding::Identity, ..) => return drain(input, output, limits).await,
+            (Encoding::Identity, ..) => return drain(input, output.capacity() > 1, output, limits).await,
             (Encoding::Gzip, true, _) | (Encoding::Gzip, _, 0x1f) => Box::new(GzipDecoder::new(input)),
             (Encoding::Zstd, ..) => {
                 Box::new(ZstdDecoder::with_params(input, &[DParameter::window_log_max(ZSTD_WINDOW_LOG)]))
@@ -105,7 +107,7 @@ async fn decode(
             // Stray bytes after the compressed stream, which browsers ignore.
             (_, false, _) => break,
         };
-        drain(decoder, output, limits).await?;
+        drain(decoder, false, output, limits).await?;
         is_first = false;
         // A body may be millions of empty streams.
         tokio::task::coop::consume_budget().await;
@@ -115,6 +117,7 @@ async fn decode(
 
 async fn drain(
     mut input: impl AsyncRead + Unpin,
+    has_room: bool,
     output: &mut Vec<u8>,
     limits: &mut Limits<'_>,
 ) -> Result<(), Failure> {
@@ -126,6 +129,10 @@ async fn drain(
         limits.lease.grow_to(output.len())?;
         if read < STEP {
             return Ok(());
+        }
+        // Each doubling would leave a freed copy in memory for a while. Room that is never written takes none.
+        if !has_room && output.len() >= LARGE && output.capacity() - output.len() <= STEP {
+            output.reserve_exact((limits.max_bytes - output.len()).min(output.len() * 32) + 2 * STEP);
         }
         tokio::task::yield_now().await;
     }
