@@ -3,11 +3,9 @@
 //! `cargo run --release -p accounts --example cost -- STORE [KEYS]`, where STORE is a scratch SQLite file
 //! or a scratch PostgreSQL database's URL. Each run adds an account and its charges.
 
-use std::{
-    error::Error,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::error::Error;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use accounts::{
     AccountChange, Accounts, Admission, Clock, Location, NewKey, Operation, Options, Outcome, Prices, Role,

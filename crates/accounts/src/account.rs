@@ -1,14 +1,13 @@
 //! Making, changing, topping up and reading accounts.
 
-use std::{collections::HashMap, fmt};
+use std::collections::HashMap;
+use std::fmt;
 
 use serde::Serialize;
 
-use crate::{
-    Accounts, Error, Feature, Limits, Page, books,
-    meter::{Held, Meter, meter_columns},
-    store::{Durability, Row, Statement, sql},
-};
+use crate::meter::{Held, Meter, meter_columns};
+use crate::store::{Durability, Row, Statement, sql};
+use crate::{Accounts, Error, Feature, Limits, Page, books};
 
 /// The account that every store starts with: an administrator, unmetered and without limits.
 pub const OWNER: &str = "owner";

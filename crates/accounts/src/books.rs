@@ -5,24 +5,21 @@ mod journal;
 mod node;
 mod single;
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicU64, Ordering},
-};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use parking_lot::Mutex;
-use tokio::{sync::Notify, task::JoinHandle};
-
-pub(crate) use journal::{Call, Ending, RECENT_CALLS};
-pub(crate) use node::held_by_nodes;
-
-use crate::{
-    AccountId, Clock, Operation, Prices, Quota, Refusal,
-    meter::{CallId, Charge, Meter, Request},
-    store::Store,
-};
 use cluster::Cluster;
+pub use journal::RECENT_CALLS;
+pub(crate) use journal::{Call, Ending};
+pub(crate) use node::held_by_nodes;
+use parking_lot::Mutex;
 use single::Single;
+use tokio::sync::Notify;
+use tokio::task::JoinHandle;
+
+use crate::meter::{CallId, Charge, Meter, Request};
+use crate::store::{Store, sql};
+use crate::{AccountId, Clock, Error, Operation, Prices, Quota, Refusal};
 
 #[derive(Clone)]
 pub(crate) struct Books(Arc<Handle>);
@@ -45,11 +42,13 @@ struct Desk {
     prices: Prices,
     /// Tells the writing task that there is work.
     wake: Notify,
+    /// The last commit failed.
+    is_failing: AtomicBool,
 }
 
 impl Books {
     pub fn start(store: Store, clock: Clock, prices: Prices) -> Self {
-        let desk = Desk { store, clock, prices, wake: Notify::new() };
+        let desk = Desk { store, clock, prices, wake: Notify::new(), is_failing: AtomicBool::new(false) };
         let (keeper, writer) = if desk.store.is_shared() {
             let cluster = Arc::new(Cluster::new(desk));
             (Keeper::Cluster(cluster.clone()), tokio::spawn(cluster.write()))
@@ -117,6 +116,19 @@ impl Books {
             Keeper::Single(single) => single.flush().await,
             Keeper::Cluster(cluster) => cluster.flush().await,
         }
+    }
+
+    /// A full disk still reads, so after a failed commit only a write shows that the store is back.
+    pub async fn check(&self) -> Result<(), Error> {
+        let desk = match &self.0.keeper {
+            Keeper::Single(single) => &single.desk,
+            Keeper::Cluster(cluster) => &cluster.desk,
+        };
+        if desk.is_failing.load(Ordering::Relaxed) {
+            desk.store.execute(sql!("UPDATE meta SET synced = synced + 1")).await?;
+            desk.is_failing.store(false, Ordering::Relaxed);
+        }
+        Ok(())
     }
 
     pub async fn close(&self) {

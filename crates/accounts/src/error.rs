@@ -1,4 +1,7 @@
-use std::{io, path::PathBuf};
+//! Why a command, a credential or a call is refused.
+
+use std::io;
+use std::path::PathBuf;
 
 use crate::Quota;
 

@@ -1,17 +1,15 @@
 //! From a credential to who is calling, mostly without asking the store.
 
-use std::{collections::HashMap, sync::Arc};
+use std::collections::HashMap;
+use std::sync::Arc;
 
 use parking_lot::RwLock;
 use sha2::{Digest, Sha256};
 
-use crate::{
-    AccountId, Accounts, AuthError, Error, Limits, Operation, Service, keys,
-    meter::{KeyRate, Meter, meter_columns},
-    oauth,
-    store::{Durability, Row, Statement, Transaction, sql},
-    terms::Terms,
-};
+use crate::meter::{KeyRate, Meter, meter_columns};
+use crate::store::{Durability, Row, Statement, Transaction, sql};
+use crate::terms::Terms;
+use crate::{AccountId, Accounts, AuthError, Error, Limits, Operation, Service, keys, oauth};
 
 /// The cache is trusted for this long before the store is asked whether anything changed.
 const TRUST_MS: u64 = 500;

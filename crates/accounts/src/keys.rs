@@ -6,12 +6,10 @@ use jiff::Timestamp;
 use rand::distr::{Alphanumeric, SampleString};
 use serde::{Serialize, Serializer};
 
-use crate::{
-    AccountId, Accounts, Error, OWNER, Page,
-    account::{checked_amount, checked_text},
-    identity::{Bearer, hash},
-    store::{Row, Store, Transaction, sql},
-};
+use crate::account::{checked_amount, checked_text};
+use crate::identity::{Bearer, hash};
+use crate::store::{Row, Store, Transaction, sql};
+use crate::{AccountId, Accounts, Error, OWNER, Page};
 
 const PREFIX: &str = "pk_live_";
 /// Keys that one account may ever have had, so that a managing key cannot fill the disk.

@@ -20,23 +20,24 @@ mod terms;
 mod ticket;
 mod window;
 
-use std::{path::PathBuf, sync::Arc};
+use std::path::PathBuf;
+use std::sync::Arc;
 
 pub use account::{Account, AccountChange, AccountId, OWNER};
+use books::Books;
+pub use books::RECENT_CALLS;
 pub use clock::Clock;
 pub use error::{AuthError, Error, Refusal};
+use identity::Identities;
 pub use identity::Identity;
 pub use keys::{IssuedKey, Key, NewKey, OwnerKeys};
 pub use payloads::{Payload, Payloads};
 pub use prices::{Operation, Prices, Service};
 pub use reports::{Audit, Page, RecentCall, Usage};
 pub use store::{Location, move_to_postgres};
+use store::{Store, sql};
 pub use terms::{Feature, Limits};
 pub use ticket::{Admission, Outcome, Quota, Receipt, Ticket};
-
-use books::Books;
-use identity::Identities;
-use store::{Store, sql};
 
 /// What the process that opens the store will do with it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,8 +103,11 @@ impl Accounts {
         &self.0.clock
     }
 
-    /// Succeeds if the store answers.
+    /// Succeeds if the store answers, and has not stopped taking charges.
     pub async fn ping(&self) -> Result<(), Error> {
+        if let Some(books) = &self.0.books {
+            books.check().await?;
+        }
         self.store().query(sql!("SELECT revision FROM meta")).await.map(drop)
     }
 

@@ -4,12 +4,10 @@ use std::collections::HashMap;
 
 use bytes::Bytes;
 
-use crate::{
-    Error, Operation, Prices, Quota, Refusal, Service, clock,
-    store::Row,
-    terms::Terms,
-    window::{Window, Windows},
-};
+use crate::store::Row;
+use crate::terms::Terms;
+use crate::window::{Window, Windows};
+use crate::{Error, Operation, Prices, Quota, Refusal, Service, clock};
 
 /// Nobody knows when a running call will end, and most take about this many seconds.
 const CAPACITY_RETRY: u64 = 1;
@@ -29,16 +27,9 @@ pub(crate) type CallId = u64;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Request {
     pub service: Service,
-    pub work: Work,
+    /// `None` for reading on in a stored result.
+    pub first: Option<Operation>,
     pub key_rate: Option<KeyRate>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Work {
-    /// A fetch that starts with this operation, or that has yet to choose.
-    Fetch(Option<Operation>),
-    /// Reading on in a stored result.
-    Reading,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -169,12 +160,9 @@ impl Meter {
             return Err(Refusal::Disabled);
         }
         let mut hold = Hold::default();
-        if let Work::Fetch(first) = request.work {
+        if let Some(operation) = request.first {
             hold.billable = self.terms.free_calls.is_some();
-            match first {
-                Some(operation) => hold = self.covering(hold, operation, prices)?,
-                None => self.can_start(hold, prices)?,
-            }
+            hold = self.covering(hold, operation, prices)?;
             if reached(self.tally.calls_today, limits.daily_limit) {
                 let retry_after = clock::seconds_until(clock::start_of(self.tally.day + 1), now);
                 return Err(Refusal::DailyLimit { retry_after });
@@ -193,7 +181,7 @@ impl Meter {
         if let Some(rate) = request.key_rate {
             self.windows.of_key(rate.key, now).add(now);
         }
-        self.tally.calls_today += u64::from(request.work != Work::Reading);
+        self.tally.calls_today += u64::from(request.first.is_some());
         self.keep(call, hold);
         Ok(quota)
     }
@@ -258,19 +246,6 @@ impl Meter {
         } else {
             Err(Refusal::BalanceRequired)
         }
-    }
-
-    /// A call that could use no operation at all is refused at once, so that it uses up nothing.
-    fn can_start(&self, hold: Hold, prices: &Prices) -> Result<(), Refusal> {
-        let mut refusal = Refusal::Disabled;
-        for operation in [Operation::Single, Operation::Proxy, Operation::Browser] {
-            match self.covering(hold, operation, prices) {
-                Ok(_) => return Ok(()),
-                Err(Refusal::Disabled) => {}
-                Err(other) => refusal = other,
-            }
-        }
-        Err(refusal)
     }
 
     /// The figures with one more call counted, for the account's rate or the key's, whichever binds.

@@ -8,15 +8,17 @@ mod sign_ins;
 mod tests;
 mod tokens;
 
+use std::time::Duration;
+
 pub use apps::{App, Consent};
 pub use clients::{Client, Registration};
 pub use sign_ins::SIGN_IN_LIFETIME;
 pub(crate) use tokens::bearer;
 pub use tokens::{ACCESS_LIFETIME, GrantError, REFRESH_OVERLAP, Redemption, Tokens};
 
-use std::time::Duration;
-
-use crate::{Accounts, keys::random_text, store::Migration};
+use crate::Accounts;
+use crate::keys::random_text;
+use crate::store::Migration;
 
 /// Applied after the accounts' own, on both stores. Their tables move to PostgreSQL in order of creation.
 pub(crate) const MIGRATIONS: &[Migration] =

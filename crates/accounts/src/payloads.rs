@@ -3,17 +3,17 @@
 mod folder;
 mod table;
 
-use std::{path::PathBuf, sync::Arc, time::Duration};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use parking_lot::Mutex;
 use uuid::Uuid;
 
-use crate::{
-    Clock, Error,
-    identity::hash,
-    store::{Store, blocking},
-};
+use crate::identity::hash;
+use crate::store::{Store, blocking};
+use crate::{Clock, Error};
 
 const LIFE_MS: i64 = 3_600_000;
 const SWEEP_EVERY: Duration = Duration::from_secs(60);

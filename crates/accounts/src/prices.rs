@@ -1,6 +1,7 @@
 //! What can be called, what a call can use, and what that costs.
 
-use std::{fmt, str::FromStr};
+use std::fmt;
+use std::str::FromStr;
 
 use serde::Serialize;
 use strum::IntoStaticStr;

@@ -1,12 +1,16 @@
 //! What an account has done.
 
-use std::{fmt::Display, time::Duration};
+use std::fmt::Display;
+use std::time::Duration;
 
-use jiff::{Timestamp, civil::Date};
+use jiff::Timestamp;
+use jiff::civil::Date;
 use serde::{Serialize, Serializer};
 use uuid::Uuid;
 
-use crate::{AccountId, Accounts, Error, books::RECENT_CALLS, clock, store::sql};
+use crate::books::RECENT_CALLS;
+use crate::store::sql;
+use crate::{AccountId, Accounts, Error, clock};
 
 const AUDIT_PATIENCE: Duration = Duration::from_secs(3600);
 

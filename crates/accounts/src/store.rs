@@ -10,15 +10,18 @@ mod tls;
 mod transfer;
 mod value;
 
-use std::{fmt, path::PathBuf, sync::Arc, time::Duration};
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
 
+use postgres::Postgres;
 pub(crate) use schema::Migration;
+use sqlite::Sqlite;
 pub use transfer::move_to_postgres;
 pub(crate) use value::{Row, Rows, Statement, Value, insert_rows, sql, values};
 
 use crate::{Error, Role};
-use postgres::Postgres;
-use sqlite::Sqlite;
 
 /// How long the store may take to answer before a call is refused.
 const PROMPT: Duration = Duration::from_secs(3);

@@ -5,7 +5,8 @@ use std::str::FromStr;
 use serde::Serialize;
 use strum::IntoStaticStr;
 
-use crate::{Error, Operation, Service, store::Row};
+use crate::store::Row;
+use crate::{Error, Operation, Service};
 
 /// In each limit, 0 means none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

@@ -4,11 +4,9 @@ use std::sync::Arc;
 
 use uuid::Uuid;
 
-use crate::{
-    AccountId, Accounts, Identity, Operation, Refusal, Service,
-    books::{Books, Call, Ending},
-    meter::{CallId, Request, Work},
-};
+use crate::books::{Books, Call, Ending};
+use crate::meter::{CallId, Request};
+use crate::{AccountId, Accounts, Identity, Operation, Refusal, Service};
 
 /// The list of recent calls keeps this many bytes of a target.
 const MAX_TARGET: usize = 512;
@@ -16,7 +14,8 @@ const MAX_TARGET: usize = 512;
 #[derive(Clone, Debug)]
 pub struct Admission {
     pub service: Service,
-    /// The operation to hold credit for. `None` holds nothing until [`Ticket::hold`].
+    /// The operation to hold credit for. `None` is reading on in a stored result, which has no charge and no
+    /// daily count, even with an empty balance.
     pub first: Option<Operation>,
     pub request_id: Uuid,
     /// Scheme, host and path, for the list of recent calls. Never a query string or a password.
@@ -89,27 +88,12 @@ enum State {
 impl Accounts {
     /// Applies the limits and takes the first hold in one step. A refused call uses up nothing.
     pub async fn admit(&self, identity: &Arc<Identity>, admission: Admission) -> Result<Ticket, Refusal> {
-        self.admit_work(identity, Work::Fetch(admission.first), admission).await
-    }
-
-    /// Admits reading on in a stored result: no charge and no daily count, even with an empty balance.
-    pub async fn admit_reading(&self, identity: &Arc<Identity>, service: Service) -> Result<Ticket, Refusal> {
-        let admission = Admission { service, first: None, request_id: Uuid::nil(), target: String::new() };
-        self.admit_work(identity, Work::Reading, admission).await
-    }
-
-    async fn admit_work(
-        &self,
-        identity: &Arc<Identity>,
-        work: Work,
-        admission: Admission,
-    ) -> Result<Ticket, Refusal> {
-        let Admission { service, request_id, mut target, .. } = admission;
+        let Admission { service, first, request_id, mut target } = admission;
         let books = self.0.books.clone().ok_or(Refusal::Unavailable)?;
         let (account, id) = (identity.account_id(), books.new_call());
         let mut ticket =
             Ticket { books, account, id, quota: Quota::default(), metered: false, state: State::Asking };
-        let request = Request { service, work, key_rate: identity.key_rate() };
+        let request = Request { service, first, key_rate: identity.key_rate() };
         let admitted = ticket.books.admit(account, id, request).await;
         // After a refusal by the rules there is nothing to release.
         if admitted.is_err_and(|refusal| refusal != Refusal::Unavailable) {
@@ -132,13 +116,6 @@ impl Ticket {
     /// Raises the hold so that it also covers `operation`. After a refusal the ticket is as it was.
     pub async fn hold(&self, operation: Operation) -> Result<(), Refusal> {
         self.books.raise(self.account, self.id, operation).await
-    }
-
-    /// Names the call in the list of recent ones, where it was admitted without these.
-    pub fn identify(&mut self, request_id: Uuid) {
-        if let State::Running(call) = &mut self.state {
-            call.request_id = request_id;
-        }
     }
 
     /// Ends the call. A charge is in the store when this returns; if it fails, nothing is charged.

@@ -56,7 +56,7 @@ impl CallerHeaders {
 
     /// All headers of the request, or `None` if it gets none of the caller's.
     pub fn apply(&self, request: &Request, is_main_page: bool) -> Option<Vec<Header>> {
-        let at_home = Url::parse(&request.url).is_ok_and(|url| self.is_home(&url));
+        let at_home = Url::parse(&request.url).is_ok_and(|url| contract::is_home(&self.first, &url));
         if !at_home && !is_main_page {
             return None;
         }
@@ -78,13 +78,6 @@ impl CallerHeaders {
             merged.insert(name.to_string(), (Text(name.to_string()), value));
         }
         Some(merged.into_values().map(|(name, value)| Header { name, value }).collect())
-    }
-
-    /// The first origin, or its upgrade to https.
-    fn is_home(&self, url: &Url) -> bool {
-        let default_ports = url.port().is_none() && self.first.port().is_none();
-        url.origin() == self.first.origin()
-            || (url.scheme() == "https" && default_ports && url.host() == self.first.host())
     }
 }
 

@@ -2,8 +2,10 @@
 
 use std::io;
 use std::os::fd::OwnedFd;
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::Duration;
 
 use command_fds::{CommandFdExt, FdMapping};
@@ -81,7 +83,7 @@ impl Process {
         // It holds Chromium's ends of the pipes, which must close when Chromium does.
         drop(command);
         let group = child.id().and_then(|id| Pid::from_raw(id as i32)).ok_or_else(failures::gone)?;
-        let (alive, released) = oneshot::channel();
+        let (mut alive, released) = oneshot::channel();
         let supervisor = tokio::spawn(supervise(child, Group(group), profile, released, closing.clone()));
 
         // JSON spells a character in up to six bytes, and a screenshot or layout comes on top.
@@ -93,8 +95,13 @@ impl Process {
             }
             Ok(Err(_)) if *closing.borrow() => Err(failures::gone()),
             Ok(Err(_)) => {
+                // Its own end tells more than the one that we would give it.
+                timeout(Duration::from_secs(5), alive.closed()).await.ok();
                 drop(alive);
-                Err(launch::ended_early(&supervisor.await.unwrap_or_default(), options.sandbox))
+                match supervisor.await.unwrap_or_default() {
+                    Some(last_words) => Err(launch::ended_early(&last_words, options.sandbox)),
+                    None => Err(failures::gone()),
+                }
             }
             Err(_) => Err(failures::slow_start()),
         }
@@ -134,17 +141,22 @@ impl Drop for Group {
     }
 }
 
-/// Returns the last that Chromium wrote to standard error.
+/// Returns the last that Chromium wrote to standard error, unless someone else killed it, which is no fault of its own.
 async fn supervise(
     mut child: Child,
     group: Group,
     profile: Profile,
     released: oneshot::Receiver<()>,
     mut closing: watch::Receiver<bool>,
-) -> String {
+) -> Option<String> {
     let last_words = tokio::spawn(tail(child.stderr.take()));
+    let mut was_killed = false;
     tokio::select! {
-        status = child.wait() => tracing::warn!(?status, "the browser ended by itself"),
+        status = child.wait() => {
+            tracing::warn!(?status, "the browser ended by itself");
+            let signal = status.ok().and_then(|status| Signal::from_named_raw(status.signal()?));
+            was_killed = matches!(signal, Some(Signal::KILL | Signal::TERM));
+        }
         _ = released => {}
         _ = closing.wait_for(|closing| *closing) => {}
     }
@@ -153,7 +165,7 @@ async fn supervise(
     // Standard error closes with the last of its processes, after which none writes to the profile.
     let last_words = timeout(Duration::from_secs(5), last_words).await;
     spawn_blocking(move || drop(profile)).await.ok();
-    last_words.ok().and_then(Result::ok).unwrap_or_default()
+    (!was_killed).then(|| last_words.ok().and_then(Result::ok).unwrap_or_default())
 }
 
 async fn tail(stderr: Option<ChildStderr>) -> String {

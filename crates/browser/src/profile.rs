@@ -61,7 +61,7 @@ impl Profile {
     /// Chromium's flag for trusting a key would also excuse wrong names and expired certificates.
     pub async fn trust(&self, egress: &Egress) -> Result<(), Failure> {
         const REMEDY: &str = "The operator can install certutil (on Debian: libnss3-tools).";
-        for (index, root) in egress.extra_roots().iter().enumerate() {
+        for (index, root) in egress.roots().extra().iter().enumerate() {
             self.add_root(index, &root.to_der().map_err(|_| Failure::internal())?).await.map_err(
                 |error| {
                     failures::disabled(

@@ -1,7 +1,7 @@
 //! Takes results out of a tab. None of this runs in the page, so the page cannot bend it.
 
 use base64::prelude::*;
-use contract::{Budget, Cookie, Failure, Hop};
+use contract::{Budget, Cookie, Failure, Page};
 use http::header;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -65,18 +65,23 @@ pub async fn cookies(tab: &Tab) -> Result<Vec<Cookie>, Error> {
     Ok(tab.context.process.session.call::<Jar>("Storage.getCookies", params).await?.cookies)
 }
 
-/// Chromium ends the stream of a broken body like that of a whole one, so the body must tell.
-pub fn is_cut_short(body: &[u8], hop: &Hop) -> bool {
-    let declared = hop.header(header::CONTENT_LENGTH).and_then(|length| length.parse::<usize>().ok());
-    match declared.filter(|_| !hop.headers.contains_key(header::CONTENT_ENCODING)) {
-        Some(length) => body.len() < length,
-        None if body.is_empty()
-            || !hop.header(header::CONTENT_TYPE).is_some_and(|kind| kind.contains("json")) =>
-        {
-            false
-        }
-        None => serde_json::from_slice::<IgnoredAny>(body).is_err_and(|error| error.is_eof()),
+/// Chromium ends the stream of a broken body like that of a whole one, so the body must tell, if it can.
+pub fn is_whole(page: &Page) -> Option<bool> {
+    let has = |name| page.response.headers.contains_key(name);
+    let declared = page.response.header(header::CONTENT_LENGTH).and_then(|length| length.parse().ok());
+    if let Some(length) = declared.filter(|length| *length == 0 || !has(header::CONTENT_ENCODING)) {
+        return Some(page.body.len() >= length);
     }
+    if !page.body.is_empty() && page.content_type().is_some_and(|kind| kind.contains("json")) {
+        match serde_json::from_slice::<IgnoredAny>(&page.body) {
+            Err(error) if !error.is_eof() => {}
+            parsed => return Some(parsed.is_ok()),
+        }
+    }
+    // In plain HTTP without any framing, the connection's end is all that anyone could go by.
+    let is_framed =
+        has(header::CONTENT_ENCODING) || has(header::TRANSFER_ENCODING) || page.url.scheme() == "https";
+    (!is_framed).then_some(true)
 }
 
 /// The body of a paused response.
@@ -95,7 +100,7 @@ pub async fn bytes(tab: &Tab, request: &str, budget: &Budget) -> Result<Vec<u8>,
     };
     let taken = tab.session.call::<Value>("Fetch.takeResponseBodyAsStream", json!({"requestId": request}));
     let params = json!({"handle": taken.await.map_err(broken)?["stream"], "size": CHUNK});
-    let (mut body, mut lease) = (Vec::new(), budget.lease());
+    let (mut body, lease) = (Vec::new(), budget.lease());
     loop {
         let chunk: Chunk = tab.session.call("IO.read", params.clone()).await.map_err(broken)?;
         match chunk.base64_encoded {

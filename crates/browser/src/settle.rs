@@ -7,7 +7,6 @@ use contract::{Failure, Visit, defense};
 use futures_util::future::{join, join_all};
 use http::header;
 use serde::Deserialize;
-
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout};
 

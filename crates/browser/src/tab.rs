@@ -1,7 +1,8 @@
 //! One tab in a context of its own, prepared before any call needs it and never used twice.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use contract::Failure;

@@ -87,9 +87,7 @@ fn cookie_to_set(cookie: &Cookie) -> Value {
     if let Some(expires) = cookie.expires.filter(|seconds| *seconds > 0.0) {
         fields["expires"] = expires.into();
     }
-    let same_site = cookie.same_site.as_deref().unwrap_or_default();
-    if let Some(known) =
-        ["Strict", "Lax", "None"].into_iter().find(|known| known.eq_ignore_ascii_case(same_site))
+    if let Some(known) = cookie.same_site.as_deref().and_then(Cookie::same_site_named)
         && (secure || known != "None")
     {
         fields["sameSite"] = known.into();
@@ -172,9 +170,9 @@ impl Load<'_> {
             Ending::Bytes(request) => {
                 let body = read::bytes(tab, &request, self.budget).await?;
                 let page = self.page(body, read::cookies(tab).await?)?;
-                match read::is_cut_short(&page.body, &page.response) {
-                    true => Err(failures::broken_body()),
-                    false => Ok(Rendered::Page(page)),
+                match read::is_whole(&page) {
+                    Some(false) => Err(failures::broken_body()),
+                    known => Ok(Rendered::Page(Page { end_is_unproven: known.is_none(), ..page })),
                 }
             }
             Ending::Empty => self.page(Vec::new(), read::cookies(tab).await?).map(Rendered::Page),
@@ -205,7 +203,7 @@ impl Load<'_> {
         if body.len() > self.tab.max_body {
             return Err(Failure::too_large(self.tab.max_body));
         }
-        let mut lease = self.budget.lease();
+        let lease = self.budget.lease();
         lease.grow_to(body.len())?;
         let answers = self.tab.watch.state().navigation.answers();
         let (redirects, answer) = answers.ok_or_else(|| failures::network("no response"))?;

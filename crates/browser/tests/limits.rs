@@ -98,7 +98,7 @@ async fn a_full_queue_refuses_at_once() {
 async fn a_page_that_takes_too_much_memory_is_ended_alone() {
     let rig = Rig::new(1, Limits { page_memory: 200 << 20, ..Limits::default() });
     assert_eq!(rig.render("/hog").await.unwrap_err().code, Code::TooLarge);
-    let mut another_call = rig.budget.lease();
+    let another_call = rig.budget.lease();
     another_call.grow_to(2 << 20).unwrap();
     assert_eq!(rig.render("/large").await.unwrap_err().code, Code::AtCapacity);
     drop(another_call);

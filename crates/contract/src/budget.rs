@@ -1,11 +1,12 @@
-//! The memory that response bodies may take, all calls together.
+//! The memory that response bodies and their conversion may take, all calls together.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use bytes::Bytes;
 
-use crate::Failure;
+use crate::{Code, Failure, Source, Stage};
 
 #[derive(Clone, Debug)]
 pub struct Budget(Arc<Shared>);
@@ -20,12 +21,12 @@ struct Shared {
 #[derive(Debug)]
 pub struct Lease {
     budget: Budget,
-    bytes: usize,
+    bytes: AtomicUsize,
 }
 
 /// Bodies up to this size are never refused, so that large ones cannot starve ordinary pages.
 /// The limit on calls in flight bounds their total.
-const ALWAYS_GRANTED: usize = 128 * 1024;
+pub(crate) const ALWAYS_GRANTED: usize = 128 * 1024;
 
 impl Budget {
     pub fn new(limit: usize) -> Budget {
@@ -37,7 +38,7 @@ impl Budget {
     }
 
     pub fn lease(&self) -> Lease {
-        Lease { budget: self.clone(), bytes: 0 }
+        Lease { budget: self.clone(), bytes: AtomicUsize::new(0) }
     }
 }
 
@@ -57,23 +58,30 @@ impl Lease {
     }
 
     /// Grows the share to `bytes`, or fails with `at_capacity`; with `too_large` if it could never fit.
-    pub fn grow_to(&mut self, bytes: usize) -> Result<(), Failure> {
-        let more = bytes.saturating_sub(self.bytes);
+    pub fn grow_to(&self, bytes: usize) -> Result<(), Failure> {
+        let more = bytes.saturating_sub(self.bytes.load(Relaxed));
         let Shared { limit, used } = &*self.budget.0;
         if bytes > ALWAYS_GRANTED.max(*limit) {
-            return Err(Failure::too_large(*limit));
+            let message = format!("The page needs more than the whole memory budget of {limit} bytes.");
+            let hint = "Ask for format: raw or a Range, or have the operator raise FETCHGATE_MEMORY_BUDGET.";
+            return Err(Failure::new(Code::TooLarge, Source::Target, message).hint(hint).at(Stage::Sent));
         }
         used.fetch_update(Relaxed, Relaxed, |used| {
             (bytes <= ALWAYS_GRANTED || more == 0 || used + more <= *limit).then_some(used + more)
         })
         .map_err(|_| Failure::at_capacity("Too many large responses are in memory at once."))?;
-        self.bytes += more;
+        self.bytes.fetch_add(more, Relaxed);
         Ok(())
+    }
+
+    pub fn shrink_to(&self, bytes: usize) {
+        let before = self.bytes.fetch_min(bytes, Relaxed);
+        self.budget.0.used.fetch_sub(before.saturating_sub(bytes), Relaxed);
     }
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        self.budget.0.used.fetch_sub(self.bytes, Relaxed);
+        self.shrink_to(0);
     }
 }

@@ -97,6 +97,13 @@ pub enum Format {
     Screenshot,
 }
 
+impl Format {
+    /// Whether a page becomes Markdown or text.
+    pub fn is_for_reading(self) -> bool {
+        !matches!(self, Format::Raw | Format::Screenshot)
+    }
+}
+
 /// The canonical arguments that are not part of the request itself.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -132,8 +139,7 @@ impl Call {
         let mut warnings = Vec::new();
         let arguments = lenient::arguments(tool, given, &mut warnings)?;
         let mut own: CallArguments = typed(&arguments)?;
-        let mut wire: RequestArguments =
-            typed(arguments.get("request").and_then(Value::as_object).unwrap_or(&arguments))?;
+        let mut wire: RequestArguments = typed(request_part(&arguments))?;
 
         let is_auto = tool == Tool::Auto;
         if is_auto {
@@ -171,6 +177,11 @@ impl Call {
         Ok(Call { tool, request, plan, exit, reading, return_session, arguments, warnings })
     }
 
+    /// The arguments that describe the request itself.
+    pub fn request_arguments(&self) -> &Object {
+        request_part(&self.arguments)
+    }
+
     /// How long the fetch may take.
     pub fn timeout(&self) -> Duration {
         match &self.plan {
@@ -195,7 +206,7 @@ impl Visit {
             unblocker: request.unblocker,
             wait_for: None,
             screenshot: reading.format == Format::Screenshot,
-            for_reading: !matches!(reading.format, Format::Raw | Format::Screenshot),
+            for_reading: reading.format.is_for_reading(),
         }
     }
 }
@@ -268,6 +279,11 @@ impl CallArguments {
             premium: self.exit_class.as_ref().map(|class| class == "premium"),
         })
     }
+}
+
+/// `foura_proxy` keeps them under `request`.
+fn request_part(arguments: &Object) -> &Object {
+    arguments.get("request").and_then(Value::as_object).unwrap_or(arguments)
 }
 
 fn typed<'a, T: Deserialize<'a>>(canonical: &'a Object) -> Result<T, Failure> {

@@ -23,6 +23,13 @@ pub struct Cookie {
     pub same_site: Option<String>,
 }
 
+impl Cookie {
+    /// A `SameSite` policy in its usual spelling.
+    pub fn same_site_named(name: &str) -> Option<&'static str> {
+        ["Strict", "Lax", "None"].into_iter().find(|known| known.eq_ignore_ascii_case(name))
+    }
+}
+
 impl fmt::Debug for Cookie {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Cookie({} for {})", self.name, self.domain)

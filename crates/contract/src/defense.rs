@@ -128,7 +128,7 @@ pub fn detect(status: u16, headers: &HeaderMap, body: &[u8]) -> Option<&'static 
     {
         return Some(vendor);
     }
-    let refused = matches!(status, 403 | 429 | 503);
+
     let announced = announcements.find(&text);
     // Under a good status the check must be all that there is: a few words, and nothing to read or fill in.
     let opens_with_check =
@@ -136,7 +136,12 @@ pub fn detect(status: u16, headers: &HeaderMap, body: &[u8]) -> Option<&'static 
     let is_gate = (opens_with_check || (outline.has_captcha && !outline.has_fields))
         && text.len() < MAX_VISIBLE_BYTES / 3
         && !outline.has_content;
-    ((refused && announced.is_some()) || is_gate).then(|| widget.unwrap_or("unknown"))
+    ((is_refusal(status) && announced.is_some()) || is_gate).then(|| widget.unwrap_or("unknown"))
+}
+
+/// The statuses under which bot checks are usually served.
+pub fn is_refusal(status: u16) -> bool {
+    matches!(status, 403 | 429 | 503)
 }
 
 /// A page split into what it shows and how it is built.

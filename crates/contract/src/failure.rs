@@ -115,6 +115,13 @@ impl Failure {
         Failure::new(Code::TooLarge, Source::Target, message).at(Stage::Sent)
     }
 
+    pub fn bot_check(vendor: impl Into<Cow<'static, str>>) -> Failure {
+        let mut failure =
+            Failure::new(Code::Forbidden, Source::Target, "The site answered with a bot check.");
+        failure.defense = Some(vendor.into());
+        failure.at(Stage::Sent)
+    }
+
     pub fn hint(mut self, hint: impl Into<Cow<'static, str>>) -> Failure {
         self.hint = hint.into();
         self

@@ -32,7 +32,9 @@ pub enum Kind {
 
 use Kind::*;
 
-pub const MAX_REDIRECTS: u64 = 20;
+use crate::MAX_REDIRECTS;
+
+pub const HOPS: Kind = Integer(0, MAX_REDIRECTS as u64);
 const MILLISECONDS: Kind = Integer(0, 120_000);
 const STATUS: Kind = Integer(100, 999);
 

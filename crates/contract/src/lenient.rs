@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
-use crate::fields::{MAX_REDIRECTS, PROXY, REQUEST};
-use crate::{Failure, Field, Kind, Object, Tool, prefix};
+use crate::fields::{HOPS, PROXY, REQUEST};
+use crate::{Failure, Field, Kind, MAX_REDIRECTS, Object, Tool, prefix};
 
 const MAX_WARNINGS: usize = 20;
 
@@ -127,7 +127,7 @@ fn coerce(
         Kind::Flag => flag(&value).ok_or_else(|| wrong("true or false"))?.into(),
         Kind::Number => value.as_f64().ok_or_else(|| wrong("a number"))?.into(),
         Kind::Hops if value.is_boolean() => (if value == true { MAX_REDIRECTS } else { 0 }).into(),
-        Kind::Hops => return coerce(value, &Kind::Integer(0, MAX_REDIRECTS), path, warnings),
+        Kind::Hops => return coerce(value, &HOPS, path, warnings),
         Kind::Integer(min, max) => {
             let fits = |number: &f64| number.fract() == 0.0 && (*min as f64..=*max as f64).contains(number);
             let number = value.as_f64().filter(fits);

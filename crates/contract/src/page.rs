@@ -20,6 +20,8 @@ pub struct Page {
     pub body: Vec<u8>,
     /// The body is UTF-8, whatever it or its headers declare.
     pub charset_known: bool,
+    /// Nothing shows that the body ended where the site meant it to.
+    pub end_is_unproven: bool,
     pub cookies: Vec<Cookie>,
     pub user_agent: Option<String>,
     /// PNG.
@@ -47,6 +49,7 @@ impl Page {
             response,
             body,
             charset_known: false,
+            end_is_unproven: false,
             cookies: Vec::new(),
             user_agent: None,
             screenshot: None,
@@ -71,6 +74,12 @@ impl Page {
 impl Hop {
     pub fn header(&self, name: impl header::AsHeaderName) -> Option<&str> {
         str::from_utf8(self.headers.get(name)?.as_bytes()).ok()
+    }
+
+    /// Where it sends its reader, if it is a redirect that a browser would follow.
+    pub fn location(&self) -> Option<&[u8]> {
+        let location = self.headers.get(header::LOCATION).filter(|location| !location.is_empty())?;
+        matches!(self.status, 301 | 302 | 303 | 307 | 308).then(|| location.as_bytes())
     }
 
     /// The headers by lower-case name; a repeated one is an array.

@@ -6,6 +6,7 @@ use base64::prelude::*;
 use bytes::Bytes;
 use serde_json::json;
 
+use crate::budget::ALWAYS_GRANTED;
 use crate::{Failure, Lease, Object, Rope};
 
 pub struct Reply {
@@ -53,6 +54,18 @@ impl Content {
         }
     }
 
+    /// What it counts as in the memory budget: about half of what it takes together with its forms in a reply.
+    pub fn weight(&self) -> usize {
+        let bytes = self.as_bytes();
+        match self {
+            // As base64, and as a list of numbers.
+            Content::Buffer(_) => 4 * bytes.len(),
+            // JSON spends six bytes on a control character.
+            Content::Text(_) if bytes.len() > ALWAYS_GRANTED => bytes.len() + 3 * count_controls(bytes),
+            _ => bytes.len(),
+        }
+    }
+
     /// Bytes in the JSON form of a Node.js `Buffer`.
     pub fn buffer_json(bytes: &[u8]) -> String {
         #[derive(serde::Serialize)]
@@ -62,6 +75,13 @@ impl Content {
         }
         serde_json::to_string(&Buffer { data: bytes }).expect("bytes always serialise")
     }
+}
+
+/// Those that are not white space. Sums of one byte each let the compiler count many at a step.
+pub fn count_controls(bytes: &[u8]) -> usize {
+    let is_control = |byte: u8| (byte < b' ') & (byte != b'\n') & (byte != b'\r') & (byte != b'\t');
+    let in_chunk = |chunk: &[u8]| chunk.iter().fold(0_u8, |sum, byte| sum + u8::from(is_control(*byte)));
+    bytes.chunks(128).map(|chunk| usize::from(in_chunk(chunk))).sum()
 }
 
 impl Reply {

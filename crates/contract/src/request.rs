@@ -1,19 +1,17 @@
 //! One HTTP request as the caller described it.
 
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::Duration;
 
-use base64::prelude::*;
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, Method, header};
-use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use serde_json::Value;
 use url::Url;
 
-use crate::{Cookie, Failure, Validate, prefix};
+use crate::address::{STAMP, is_credential, parse_url, take_user};
+use crate::{Cookie, Failure, Stage, Validate};
 
-const STAMP: &str = "{ts}";
-const MAX_URL_BYTES: usize = 32 * 1024;
+pub const MAX_REDIRECTS: u8 = 20;
 const MAX_HEADERS: usize = 200;
 const MAX_SUBSTRINGS: usize = 100;
 
@@ -114,6 +112,16 @@ impl Request {
         }
     }
 
+    /// The only kind of request that a browser can be asked to make.
+    pub fn is_plain_get(&self) -> bool {
+        self.method == Method::GET && self.body.is_none()
+    }
+
+    /// Whether the target may have acted on it in a way that must not happen twice.
+    pub fn may_have_taken_effect(&self, failure: &Failure) -> bool {
+        failure.stage == Stage::Sent && !self.method.is_idempotent()
+    }
+
     pub(crate) fn parse(given: RequestArguments) -> Result<Request, Failure> {
         let mut url = parse_url(&given.url)?;
         let mut headers = header_map(given.headers)?;
@@ -162,36 +170,6 @@ impl Request {
     }
 }
 
-/// Reads a URL as a browser's address bar does. The guard and the client both use this one result.
-pub fn parse_url(text: &str) -> Result<Url, Failure> {
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-    let stamped = text.contains(STAMP).then(|| text.replace(STAMP, &now.as_secs().to_string()));
-    let text = stamped.as_deref().unwrap_or(text);
-    let url = match missing_scheme(text) {
-        Some(scheme) => Url::parse(&format!("{scheme}://{text}")),
-        None => Url::parse(text),
-    };
-    let url = url.map_err(|error| Failure::bad_request(format!("`url` is not a URL: {error}.")))?;
-    if !matches!(url.scheme(), "http" | "https") {
-        let scheme = prefix(url.scheme(), 20);
-        return Err(Failure::bad_request(format!("`url` must start with http or https, not {scheme}.")));
-    }
-    if url.as_str().len() > MAX_URL_BYTES {
-        return Err(Failure::bad_request(format!("`url` is longer than {MAX_URL_BYTES} bytes.")));
-    }
-    Ok(url)
-}
-
-/// The scheme that `example.com/a` or `localhost:8080` leaves out.
-fn missing_scheme(text: &str) -> Option<&'static str> {
-    let authority = text.split(['/', '?', '#']).next()?;
-    match authority.rsplit_once(':') {
-        Some((_, "443")) => Some("https"),
-        Some((_, port)) => port.parse::<u16>().is_ok().then_some("http"),
-        None => authority.trim_matches('.').contains('.').then_some("https"),
-    }
-}
-
 fn parse_method(name: &str) -> Result<Method, Failure> {
     match Method::from_bytes(name.to_ascii_uppercase().as_bytes()) {
         Ok(Method::CONNECT) => {
@@ -219,19 +197,6 @@ fn header_map(pairs: Vec<(String, String)>) -> Result<HeaderMap, Failure> {
     Ok(headers)
 }
 
-/// Moves the user and password out of a URL, into the value of an `Authorization` header.
-pub fn take_user(url: &mut Url) -> Option<HeaderValue> {
-    if url.username().is_empty() && url.password().is_none() {
-        return None;
-    }
-    let user = format!("{}:{}", url.username(), url.password().unwrap_or_default());
-    url.set_username("").and_then(|()| url.set_password(None)).ok()?;
-    let user: Vec<u8> = percent_decode_str(&user).collect();
-    let mut value = HeaderValue::try_from(format!("Basic {}", BASE64_STANDARD.encode(user))).ok()?;
-    value.set_sensitive(true);
-    Some(value)
-}
-
 fn body_and_type(data: Value) -> (String, &'static str) {
     match data {
         Value::String(text) => {
@@ -241,22 +206,4 @@ fn body_and_type(data: Value) -> (String, &'static str) {
         }
         json => (json.to_string(), "application/json"),
     }
-}
-
-/// Whether a header is likely to hold a secret. Such a header stays with its origin and is never echoed.
-pub fn is_credential(name: &HeaderName) -> bool {
-    const MARKS: [&str; 11] = [
-        "auth",
-        "cookie",
-        "token",
-        "key",
-        "secret",
-        "session",
-        "password",
-        "signature",
-        "credential",
-        "srf",
-        "jwt",
-    ];
-    MARKS.iter().any(|mark| name.as_str().contains(mark))
 }

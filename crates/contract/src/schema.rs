@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::fields::MAX_REDIRECTS;
+use crate::fields::HOPS;
 use crate::{Field, Kind, Object, Tool};
 
 pub fn object(groups: &[&[Field]]) -> Value {
@@ -29,7 +29,7 @@ fn of_kind(kind: &Kind) -> Value {
         Kind::Flag => json!({"type": "boolean"}),
         Kind::Number => json!({"type": "number"}),
         Kind::Integer(min, max) => json!({"type": "integer", "minimum": min, "maximum": max}),
-        Kind::Hops => of_kind(&Kind::Integer(0, MAX_REDIRECTS)),
+        Kind::Hops => of_kind(&HOPS),
         Kind::Choice(choices) => json!({"type": "string", "enum": choices}),
         Kind::List(item) => json!({"type": "array", "items": of_kind(item)}),
         Kind::Object(groups) => object(groups),

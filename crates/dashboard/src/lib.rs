@@ -19,7 +19,7 @@ use accounts::Accounts;
 use axum::{Router, middleware};
 use base64::prelude::*;
 use gateway::Gateway;
-pub use oauth::resource_base;
+pub use oauth::{is_loopback, resource_base};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 

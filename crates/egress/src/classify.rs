@@ -1,4 +1,7 @@
 //! Which addresses are globally routable, after the IANA special-purpose address registries.
+//!
+//! The few rows that they mark as reachable inside a reserved block stay refused. None serves pages, and some are
+//! anycast addresses that lead to the nearest network's own equipment.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 

@@ -5,7 +5,6 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::{Arc, OnceLock};
 
 use btls::ssl::SslConnector;
-use btls::x509::X509;
 use contract::{Code, Failure, Source, Stage};
 use http::HeaderValue;
 use tokio::io::{AsyncRead, AsyncWrite};
@@ -70,10 +69,6 @@ impl Egress {
 
     pub fn roots(&self) -> &Roots {
         &self.roots
-    }
-
-    pub fn extra_roots(&self) -> &[X509] {
-        self.roots.extra()
     }
 
     pub fn environment(&self) -> &EnvironmentProxies {
@@ -172,12 +167,7 @@ impl Egress {
             Owner::Operator => self.guard.trust(&endpoint).await,
             Owner::Caller => self.guard.vet(&endpoint).await,
         };
-        let vetted = vetted.map_err(|failure| match failure.code {
-            Code::SsrfBlocked => {
-                Failure::new(Code::SsrfBlocked, Source::Caller, "`proxy` is not a public address.")
-            }
-            _ => fault(Code::UpstreamError, "The proxy's name does not resolve.".to_owned()),
-        })?;
+        let vetted = vetted.map_err(about_proxy)?;
         let tcp = dial(&vetted).await.map_err(|error| {
             exhausted(&error).unwrap_or_else(|| {
                 fault(Code::UpstreamError, format!("Could not connect to the proxy: {}.", error.kind()))
@@ -191,6 +181,17 @@ impl Egress {
         let tls = handshake(config, &endpoint.host, tcp).await;
         let tls = tls.map_err(|failure| fault(failure.code, "TLS with the proxy failed.".to_owned()))?;
         Ok((Box::new(tls), vetted.is_public()))
+    }
+}
+
+/// Rewords the guard's failure for a proxy's own address, which it does not name.
+pub fn about_proxy(failure: Failure) -> Failure {
+    match failure.code {
+        Code::SsrfBlocked => {
+            Failure::new(Code::SsrfBlocked, Source::Caller, "`proxy` is not a public address.")
+        }
+        _ => Failure::new(Code::UpstreamError, Source::Proxy, "The proxy's name does not resolve.")
+            .at(Stage::ReachingProxy),
     }
 }
 

@@ -15,8 +15,9 @@ mod tunnel;
 
 pub use allow::AllowList;
 pub use classify::{Reserved, classify};
-pub use connect::{Egress, Link, Options, Route, Stream};
+pub use connect::{Egress, Link, Options, Route, Stream, about_proxy};
 pub use environment::EnvironmentProxies;
 pub use proxy::{Owner, Proxy};
 pub use target::Target;
 pub use tls::{Roots, handshake};
+pub use tunnel::NoTunnel;

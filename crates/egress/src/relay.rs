@@ -9,7 +9,8 @@ mod tests;
 use std::collections::VecDeque;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -22,7 +23,7 @@ use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::{sleep, timeout};
 
 use self::head::{Request, Response};
-use crate::{Egress, Link, Route, Target};
+use crate::{Egress, Link, NoTunnel, Route, Target};
 
 /// The name that goes with [`Relay::password`].
 pub const USER: &str = "fetchgate";
@@ -209,8 +210,7 @@ impl Shared {
 /// Passed on, it would make the browser forget the relay's password.
 fn unexpected_407(from_proxy: bool) -> Failure {
     if from_proxy {
-        Failure::new(Code::UpstreamError, Source::Proxy, "The proxy refused its password.")
-            .at(Stage::ReachingProxy)
+        NoTunnel::Password.failure()
     } else {
         Failure::new(Code::UpstreamClientError, Source::Target, "The site answered 407.").at(Stage::Sent)
     }

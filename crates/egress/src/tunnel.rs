@@ -60,20 +60,29 @@ async fn connect(proxy: &Proxy, mut stream: Stream, to: Destination<'_>) -> Resu
     stream.write_all(request.as_bytes()).await.map_err(|_| NoTunnel::Broken)?;
 
     // The client speaks first in HTTP and in TLS, so no byte of the target's can follow the reply.
-    let mut head = Vec::with_capacity(512);
-    while head.len() < MAX_REPLY_HEAD && stream.read_buf(&mut head).await.is_ok_and(|read| read > 0) {
-        let mut headers = [httparse::EMPTY_HEADER; 64];
-        let mut reply = httparse::Response::new(&mut headers);
-        if reply.parse(&head).map_err(|_| NoTunnel::Broken)?.is_complete() {
-            return match reply.code.unwrap_or(0) {
-                200..=299 => Ok(stream),
-                401 | 407 => Err(NoTunnel::Password),
-                400..=499 | 501 => Err(NoTunnel::Denied),
-                _ => Err(NoTunnel::Unreachable),
-            };
+    let (mut heads, mut start) = (Vec::with_capacity(512), 0);
+    while heads.len() < MAX_REPLY_HEAD && stream.read_buf(&mut heads).await.is_ok_and(|read| read > 0) {
+        while let Some((status, length)) = reply_in(&heads[start..])? {
+            match status {
+                100..=199 => start += length,
+                200..=299 => return Ok(stream),
+                401 | 407 => return Err(NoTunnel::Password),
+                400..=499 | 501 => return Err(NoTunnel::Denied),
+                _ => return Err(NoTunnel::Unreachable),
+            }
         }
     }
     Err(NoTunnel::Broken)
+}
+
+/// The status and length of the head that the bytes start with, once it is whole.
+fn reply_in(bytes: &[u8]) -> Result<Option<(u16, usize)>, NoTunnel> {
+    let mut headers = [httparse::EMPTY_HEADER; 64];
+    let mut reply = httparse::Response::new(&mut headers);
+    match reply.parse(bytes).map_err(|_| NoTunnel::Broken)? {
+        httparse::Status::Complete(length) => Ok(reply.code.zip(Some(length))),
+        httparse::Status::Partial => Ok(None),
+    }
 }
 
 async fn socks(proxy: &Proxy, stream: Stream, to: Destination<'_>) -> Result<Stream, NoTunnel> {

@@ -36,10 +36,10 @@ enum Encoding {
 
 pub struct Limits<'a> {
     pub max_bytes: usize,
-    pub lease: &'a mut Lease,
+    pub lease: &'a Lease,
 }
 
-pub async fn read(headers: &HeaderMap, body: Incoming, mut limits: Limits<'_>) -> Result<Vec<u8>, Failure> {
+pub async fn read(headers: &HeaderMap, body: Incoming, limits: Limits<'_>) -> Result<Vec<u8>, Failure> {
     let declared = http_body::Body::size_hint(&body).lower();
     let declared = usize::try_from(declared).ok().filter(|bytes| *bytes <= limits.max_bytes);
     let declared = declared.ok_or_else(|| Failure::too_large(limits.max_bytes))?;
@@ -51,12 +51,12 @@ pub async fn read(headers: &HeaderMap, body: Incoming, mut limits: Limits<'_>) -
     let mut network = StreamReader::new(body.into_data_stream().map_err(io::Error::other));
     // One byte more, so that reading the end of the body does not grow the buffer.
     let mut bytes = Vec::with_capacity(declared + 1);
-    decode(encodings.pop().unwrap_or(Encoding::Identity), &mut network, &mut bytes, &mut limits).await?;
+    decode(encodings.pop().unwrap_or(Encoding::Identity), &mut network, &mut bytes, &limits).await?;
     // Reaching the end lets the connection be reused.
     network.fill_buf().await.map_err(unreadable)?;
     while let Some(encoding) = encodings.pop() {
         let encoded = std::mem::take(&mut bytes);
-        decode(encoding, &mut Box::pin(in_turns(encoded)), &mut bytes, &mut limits).await?;
+        decode(encoding, &mut Box::pin(in_turns(encoded)), &mut bytes, &limits).await?;
     }
     Ok(bytes)
 }
@@ -89,7 +89,7 @@ async fn decode(
     encoding: Encoding,
     input: &mut (impl AsyncBufRead + Unpin + Send),
     output: &mut Vec<u8>,
-    limits: &mut Limits<'_>,
+    limits: &Limits<'_>,
 ) -> Result<(), Failure> {
     let mut is_first = true;
     while let Some(&lead) = input.fill_buf().await.map_err(unreadable)?.first() {
@@ -119,7 +119,7 @@ async fn drain(
     mut input: impl AsyncRead + Unpin,
     has_room: bool,
     output: &mut Vec<u8>,
-    limits: &mut Limits<'_>,
+    limits: &Limits<'_>,
 ) -> Result<(), Failure> {
     loop {
         let read = (&mut input).take(STEP as u64).read_to_end(output).await.map_err(unreadable)?;

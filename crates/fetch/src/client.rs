@@ -15,7 +15,7 @@ use crate::connection::{Connection, Key, Unanswered};
 use crate::idle::{Idle, MAX_IDLE_TIME};
 use crate::jar::Jar;
 use crate::profile::Profile;
-use crate::redirect::{self, Leg};
+use crate::redirect::Leg;
 use crate::wire;
 
 /// A request that cannot be repeated avoids connections that the server may be about to close.
@@ -108,13 +108,10 @@ impl<'a> Fetch<'a> {
             let hop = wire::hop(head);
             if hop.status == 407 && connection.forwarding.is_some() {
                 self.sent = !self.redirects.is_empty();
-                let message = "The proxy wants a password, or did not accept this one.";
-                return Err(
-                    Failure::new(Code::UpstreamError, Source::Proxy, message).at(Stage::ReachingProxy)
-                );
+                return Err(egress::NoTunnel::Password.failure());
             }
             self.jar.receive(&self.leg.url, &hop.headers);
-            let Some(location) = redirect::location(&hop).filter(|_| limit > 0) else {
+            let Some(location) = hop.location().filter(|_| limit > 0) else {
                 return self.read_page(connection, hop, body, sent_at).await;
             };
             if self.redirects.len() == limit {
@@ -193,8 +190,8 @@ impl<'a> Fetch<'a> {
         body: Incoming,
         sent_at: Instant,
     ) -> Result<Page, Failure> {
-        let mut lease = self.client.budget.lease();
-        let limits = Limits { max_bytes: self.client.max_body, lease: &mut lease };
+        let lease = self.client.budget.lease();
+        let limits = Limits { max_bytes: self.client.max_body, lease: &lease };
         let reading = body::read(&hop.headers, body, limits);
         let is_error = hop.status >= 400 && !self.request.validate.accepts_status(hop.status);
         let patience =
@@ -207,8 +204,14 @@ impl<'a> Fetch<'a> {
                 return Err(failure);
             }
         };
+        // Any other body says itself where it ends.
+        let ends_with_connection =
+            ![header::CONTENT_LENGTH, header::TRANSFER_ENCODING, header::CONTENT_ENCODING]
+                .iter()
+                .any(|name| hop.headers.contains_key(name));
+        let end_is_unproven = ends_with_connection && !body.is_empty() && connection.lost_tls();
         self.keep(connection).await;
-        Ok(Page { lease: Some(Arc::new(lease)), ..self.page(hop, body) })
+        Ok(Page { end_is_unproven, lease: Some(Arc::new(lease)), ..self.page(hop, body) })
     }
 
     async fn keep(&self, mut connection: Connection) {

@@ -1,7 +1,8 @@
 //! One HTTP/1.1 or HTTP/2 connection, on a stream from the guard.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -11,6 +12,7 @@ use http::HeaderValue;
 use http_body_util::Full;
 use tokio::io::BufReader;
 use tokio::time::{Instant, timeout};
+use tokio_util::io::InspectReader;
 use url::Host;
 use wreq_proto::body::Incoming;
 use wreq_proto::conn::{TrySendError, http1, http2};
@@ -50,6 +52,8 @@ pub struct Connection {
     /// When its last exchange ended.
     pub(crate) used: Option<Instant>,
     sender: Sender,
+    /// For HTTP/1.1 over TLS: set if the stream under it ended without a closure alert.
+    lost_tls: Option<Arc<AtomicBool>>,
 }
 
 enum Sender {
@@ -118,10 +122,13 @@ impl Connection {
             Some(route) => egress.connect(target, route).await?,
             None => egress.connect_trusted(target).await?,
         };
-        let mut is_http2 = false;
+        let (mut is_http2, mut lost_tls) = (false, None);
         if target.secure {
-            // BoringSSL would ask the system for each record's header and body apart.
-            let buffered = BufReader::with_capacity(TLS_RECORD, stream);
+            // After a closure alert BoringSSL reads no further, so it never meets the stream's end.
+            let ended = Arc::clone(lost_tls.insert(Arc::<AtomicBool>::default()));
+            let watched = InspectReader::new(stream, move |bytes| ended.store(bytes.is_empty(), Relaxed));
+            // It would also ask the system for each record's header and body apart.
+            let buffered = BufReader::with_capacity(TLS_RECORD, watched);
             let traits = handshake::configure(profile, egress.roots(), key.http1_only);
             let tls = egress::handshake(traits, &target.host, buffered).await?;
             is_http2 = tls.ssl().selected_alpn_protocol() == Some(b"h2");
@@ -136,12 +143,16 @@ impl Connection {
             )
             .at(Stage::Connecting)
         })?;
-        Ok(Connection { key, forwarding, used: None, sender })
+        Ok(Connection { key, forwarding, used: None, sender, lost_tls: lost_tls.filter(|_| !is_http2) })
     }
 
     /// Whether it was opened for this request, rather than reused.
     pub fn is_new(&self) -> bool {
         self.used.is_none()
+    }
+
+    pub(crate) fn lost_tls(&self) -> bool {
+        self.lost_tls.as_ref().is_some_and(|lost| lost.load(Relaxed))
     }
 
     pub(crate) fn is_http2(&self) -> bool {
@@ -162,6 +173,7 @@ impl Connection {
             key: self.key.clone(),
             forwarding: None,
             used: self.used,
+            lost_tls: None,
             sender: Sender::Http2 { sender: sender.clone(), retired: retired.clone(), exchanging: false },
         })
     }

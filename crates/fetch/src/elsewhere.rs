@@ -5,7 +5,7 @@ use http::{HeaderValue, header};
 use url::Url;
 
 use crate::jar::Jar;
-use crate::redirect::{self, Leg};
+use crate::redirect::Leg;
 
 /// The `Cookie` header of the request's first hop.
 pub fn cookie_header(request: &Request) -> Option<HeaderValue> {
@@ -17,7 +17,7 @@ pub fn retrace(request: &Request, redirects: &[Hop], response: &Hop) -> (Url, Ve
     let (mut leg, mut jar) = (Leg::first(request), Jar::holding(&request.cookies));
     for hop in redirects {
         jar.receive(&leg.url, &hop.headers);
-        if redirect::location(hop).is_some_and(|location| leg.follow(hop.status, location).is_err()) {
+        if hop.location().is_some_and(|location| leg.follow(hop.status, location).is_err()) {
             // The later cookies came from a place that is not known.
             return (leg.url, jar.cookies());
         }

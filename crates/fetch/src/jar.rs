@@ -1,7 +1,13 @@
-//! The cookies of one call.
+//! The cookies of one call, kept and sent by the storage model of RFC 6265bis.
+
+mod date;
+mod set_cookie;
+#[cfg(test)]
+mod tests;
+
+use std::cmp::Reverse;
 
 use contract::Cookie;
-use cookie_store::{CookieDomain, CookieExpiration, CookieStore, RawCookie};
 use http::header::{GetAll, SET_COOKIE};
 use http::{HeaderMap, HeaderValue};
 use url::Url;
@@ -10,126 +16,112 @@ use url::Url;
 const MAX_COOKIE_BYTES: usize = 4096;
 const MAX_COOKIES: usize = 500;
 
+/// In order of creation. A deleted cookie stays, expired, so that the caller's own header cannot bring it back.
 #[derive(Default)]
-pub struct Jar {
-    store: CookieStore,
-    added: usize,
-    /// Names that a response has deleted, which the caller's own header must not bring back.
-    deleted: Vec<String>,
+pub struct Jar(Vec<Kept>);
+
+struct Kept {
+    cookie: Cookie,
+    /// As it is sent. A site's value need not be UTF-8.
+    pair: Vec<u8>,
+}
+
+fn now() -> f64 {
+    jiff::Timestamp::now().as_second() as f64
 }
 
 impl Jar {
     pub fn holding(cookies: &[Cookie]) -> Jar {
         let mut jar = Jar::default();
-        for cookie in cookies {
-            let host = cookie.domain.trim_start_matches('.');
-            let Ok(origin) = Url::parse(&format!("https://{host}/")) else { continue };
-            let mut raw = RawCookie::build((cookie.name.clone(), cookie.value.clone()))
-                .path(cookie.path.clone())
-                .secure(cookie.secure)
-                .http_only(cookie.http_only)
-                .build();
-            if cookie.domain.starts_with('.') {
-                raw.set_domain(host.to_owned());
+        for given in cookies {
+            let name = given.domain.trim_start_matches('.');
+            let Ok(origin) = Url::parse(&format!("https://{name}/")) else { continue };
+            let dot = if given.domain.starts_with('.') { "." } else { "" };
+            let cookie = Cookie {
+                domain: [dot, origin.host_str().unwrap_or_default()].concat(),
+                expires: given.expires.filter(|seconds| *seconds > 0.0),
+                ..given.clone()
+            };
+            if is_live(&cookie) {
+                jar.add(Kept { pair: format!("{}={}", cookie.name, cookie.value).into(), cookie });
             }
-            let expiry = cookie.expires.filter(|seconds| *seconds > 0.0);
-            raw.set_expires(
-                expiry.and_then(|seconds| {
-                    cookie::time::OffsetDateTime::from_unix_timestamp(seconds as i64).ok()
-                }),
-            );
-            raw.set_same_site(match cookie.same_site.as_deref() {
-                Some("Strict") => Some(cookie::SameSite::Strict),
-                Some("Lax") => Some(cookie::SameSite::Lax),
-                Some("None") => Some(cookie::SameSite::None),
-                _ => None,
-            });
-            jar.add(&raw, &origin);
         }
         jar
     }
 
+    /// A cookie that a browser would refuse is dropped, as there.
     pub fn receive(&mut self, url: &Url, headers: &HeaderMap) {
-        for line in headers.get_all(SET_COOKIE).iter().filter(|line| line.len() <= 2 * MAX_COOKIE_BYTES) {
-            let line = String::from_utf8_lossy(line.as_bytes());
-            let (pair, attributes) = line.split_once(';').unwrap_or((&line, ""));
-            // Browsers ignore a date's zone; the parser takes only this one.
-            let attributes = [" UTC", " +0000", " -0000"]
-                .into_iter()
-                .fold(attributes.to_owned(), |text, zone| text.replace(zone, " GMT"));
-            let Ok(raw) = RawCookie::parse(format!("{pair};{attributes}")) else { continue };
-            if url.scheme() != "https" && self.needs_https(&raw, url) {
-                continue;
+        for line in headers.get_all(SET_COOKIE) {
+            let Some(new) = set_cookie::parse(line.as_bytes(), url, now()) else { continue };
+            // Plain http may neither set a secure cookie nor hide one.
+            let hides =
+                |old: &Kept| old.cookie.secure && is_live(&old.cookie) && hides(&new.cookie, &old.cookie);
+            if url.scheme() == "https" || !(new.cookie.secure || self.0.iter().any(hides)) {
+                self.add(new);
             }
-            if cookie_store::Cookie::try_from_raw_cookie(&raw, url).is_ok_and(|cookie| cookie.is_expired()) {
-                self.deleted.push(raw.name().to_owned());
-            }
-            self.add(&raw, url);
         }
     }
 
-    /// Plain http may neither set a secure cookie nor replace one.
-    fn needs_https(&self, raw: &RawCookie, url: &Url) -> bool {
-        let is_secure_twin = |own: &cookie_store::Cookie| {
-            own.name() == raw.name() && own.secure() == Some(true) && own.domain.matches(url)
-        };
-        raw.secure() == Some(true)
-            || ["__Secure-", "__Host-"].iter().any(|prefix| raw.name().starts_with(prefix))
-            || self.store.iter_unexpired().any(is_secure_twin)
-    }
-
-    /// A cookie that a browser would refuse is dropped, as there.
-    fn add(&mut self, raw: &RawCookie, url: &Url) {
-        let spans_sites = raw.domain().is_some_and(|domain| {
-            let domain = domain.to_ascii_lowercase();
-            Some(&*domain) != url.host_str() && psl::suffix_str(&domain) == Some(&domain)
-        });
-        let fits = raw.name().len() + raw.value().len() <= MAX_COOKIE_BYTES && self.added < MAX_COOKIES;
-        if fits && !spans_sites && self.store.insert_raw(raw, url).is_ok() {
-            self.added += 1;
+    fn add(&mut self, new: Kept) {
+        fn key(kept: &Kept) -> [&str; 3] {
+            [&kept.cookie.name, &kept.cookie.domain, &kept.cookie.path]
+        }
+        match self.0.iter().position(|old| key(old) == key(&new)) {
+            _ if new.pair.len() > MAX_COOKIE_BYTES + "=".len() => {}
+            Some(place) => self.0[place] = new,
+            None if self.0.len() < MAX_COOKIES => self.0.push(new),
+            None => {}
         }
     }
 
     /// The `Cookie` header for `url`: the jar's cookies, then those of the caller's header that they do not replace.
     pub fn header(&self, url: &Url, own: GetAll<HeaderValue>) -> Option<HeaderValue> {
-        let mut stored = if self.added == 0 { Vec::new() } else { self.store.matches(url) };
-        stored.retain(|cookie| url.scheme() == "https" || cookie.secure() != Some(true));
-        stored.sort_by(|a, b| b.path.len().cmp(&a.path.len()).then(a.name().cmp(b.name())));
-        let changed =
-            || stored.iter().map(|cookie| cookie.name()).chain(self.deleted.iter().map(String::as_str));
-        let is_replaced = |pair: &str| changed().any(|name| pair.split('=').next() == Some(name));
-        let own = own
-            .into_iter()
-            .filter_map(|line| str::from_utf8(line.as_bytes()).ok())
-            .flat_map(|line| line.split(';'));
-        let own = own.map(str::trim).filter(|pair| !pair.is_empty() && !is_replaced(pair)).map(str::to_owned);
-        let pairs: Vec<String> =
-            stored.iter().map(|cookie| cookie.stripped().to_string()).chain(own).collect();
-        HeaderValue::from_bytes(pairs.join("; ").as_bytes()).ok().filter(|value| !value.is_empty())
+        let mut matching = Vec::from_iter(self.0.iter().filter(|kept| goes_to(&kept.cookie, url)));
+        matching.sort_by_key(|kept| Reverse(kept.cookie.path.len()));
+        let is_replaced = |pair: &[u8]| {
+            let name = pair.split(|byte| *byte == b'=').next();
+            matching.iter().any(|kept| name == Some(kept.cookie.name.as_bytes()))
+        };
+        let own = own.into_iter().flat_map(|line| line.as_bytes().split(|byte| *byte == b';'));
+        let own = own.map(<[u8]>::trim_ascii).filter(|pair| !pair.is_empty() && !is_replaced(pair));
+        let live = matching.iter().filter(|kept| is_live(&kept.cookie)).map(|kept| &kept.pair[..]);
+        let line = Vec::from_iter(live.chain(own)).join(&b"; "[..]);
+        HeaderValue::from_bytes(&line).ok().filter(|value| !value.is_empty())
     }
 
     pub fn cookies(&self) -> Vec<Cookie> {
-        let export = |cookie: &cookie_store::Cookie| {
-            let expires = match cookie.expires {
-                CookieExpiration::AtUtc(time) => Some(time.unix_timestamp() as f64),
-                CookieExpiration::SessionEnd => None,
-            };
-            Cookie {
-                name: cookie.name().to_owned(),
-                value: cookie.value().to_owned(),
-                domain: match &cookie.domain {
-                    CookieDomain::Suffix(domain) => format!(".{domain}"),
-                    other => String::from(other),
-                },
-                path: String::from(&cookie.path),
-                expires,
-                size: cookie.name().len() + cookie.value().len(),
-                http_only: cookie.http_only() == Some(true),
-                secure: cookie.secure() == Some(true),
-                session: expires.is_none(),
-                same_site: cookie.same_site().map(|policy| policy.to_string()),
-            }
-        };
-        self.store.iter_unexpired().map(export).collect()
+        let live = self.0.iter().map(|kept| &kept.cookie).filter(|cookie| is_live(cookie));
+        live.map(|cookie| Cookie {
+            size: cookie.name.len() + cookie.value.len(),
+            session: cookie.expires.is_none(),
+            ..cookie.clone()
+        })
+        .collect()
     }
+}
+
+fn is_live(cookie: &Cookie) -> bool {
+    cookie.expires.is_none_or(|end| end > now())
+}
+
+fn goes_to(cookie: &Cookie, url: &Url) -> bool {
+    let is_at_home = match cookie.domain.strip_prefix('.') {
+        Some(domain) if url.domain().is_some() => is_within(url.host_str().unwrap_or_default(), domain),
+        domain => url.host_str() == Some(domain.unwrap_or(&cookie.domain)),
+    };
+    is_at_home && is_under(url.path(), &cookie.path) && (url.scheme() == "https" || !cookie.secure)
+}
+
+fn hides(new: &Cookie, old: &Cookie) -> bool {
+    let (one, other) = (new.domain.trim_start_matches('.'), old.domain.trim_start_matches('.'));
+    new.name == old.name && (is_within(one, other) || is_within(other, one)) && is_under(&new.path, &old.path)
+}
+
+fn is_within(host: &str, domain: &str) -> bool {
+    host.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+}
+
+fn is_under(path: &str, root: &str) -> bool {
+    path.strip_prefix(root)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/') || root.ends_with('/'))
 }

@@ -2,7 +2,9 @@
 
 mod exit;
 mod list;
+mod roster;
 mod selection;
+mod standing;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -51,7 +53,7 @@ impl Pool {
             }
         }
         let count = exits.len();
-        let roster = selection::Roster::new(exits);
+        let roster = roster::Roster::new(exits);
         // Bound to a name, so that the old roster is freed after the lock is released.
         let _old = self.selector().replace(roster);
         Ok(count)

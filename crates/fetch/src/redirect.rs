@@ -1,8 +1,8 @@
 //! What a redirect changes in a request, after the Fetch standard.
 
 use bytes::Bytes;
-use contract::{Code, Failure, Hop, Request, Source, is_credential, prefix};
-use http::{HeaderMap, Method, header};
+use contract::{Code, Failure, Request, Source, is_credential, is_home, prefix};
+use http::{HeaderMap, HeaderValue, Method, header};
 use percent_encoding::{CONTROLS, percent_encode};
 use url::Url;
 
@@ -13,12 +13,6 @@ pub struct Leg {
     pub headers: HeaderMap,
     pub body: Option<Bytes>,
     pub prefer_markdown: bool,
-}
-
-/// Where a response sends its reader, if it is a redirect that a browser would follow.
-pub fn location(hop: &Hop) -> Option<&[u8]> {
-    let location = hop.headers.get(header::LOCATION).filter(|location| !location.is_empty())?;
-    matches!(hop.status, 301 | 302 | 303 | 307 | 308).then(|| location.as_bytes())
 }
 
 impl Leg {
@@ -58,18 +52,39 @@ impl Leg {
         if becomes_get {
             self.method = Method::GET;
             self.body = None;
-            self.drop_headers(|name| name.as_str().starts_with("content-"));
+            self.drop_headers(|name| {
+                name.as_str().starts_with("content-") || name == "digest" || name == header::LAST_MODIFIED
+            });
         }
-        if url.origin() != self.url.origin() {
-            // A move to https on the same host keeps the caller's secrets where they already were.
-            let is_upgrade = url.scheme() == "https"
-                && url.host() == self.url.host()
-                && (url.port(), self.url.port()) == (None, None);
-            self.drop_headers(|name| !is_upgrade && (is_credential(name) || name == header::HOST));
+        if !is_home(&self.url, &url) {
+            self.leave_origin(&url);
         }
-        self.headers.extend(contract::take_user(&mut url).map(|basic| (header::AUTHORIZATION, basic)));
+        if let Some(basic) = contract::take_user(&mut url) {
+            self.headers.entry(header::AUTHORIZATION).or_insert(basic);
+        }
         self.url = url;
         Ok(())
+    }
+
+    /// Another origin gets no secret, and learns no more of where the request came from than a browser tells.
+    fn leave_origin(&mut self, to: &Url) {
+        self.drop_headers(|name| is_credential(name) || name == header::HOST);
+        let named = |name| Url::parse(self.headers.get(name)?.to_str().ok()?).ok();
+        let (origin, referrer) = (named(header::ORIGIN), named(header::REFERER));
+        // A third party's redirect must not pass for a request from the page.
+        if origin.is_some_and(|origin| origin.origin() != self.url.origin()) {
+            self.headers.insert(header::ORIGIN, HeaderValue::from_static("null"));
+        }
+        match referrer.filter(|referrer| referrer.origin() != to.origin()) {
+            Some(referrer) if referrer.scheme() == "https" && to.scheme() != "https" => {
+                self.drop_headers(|name| name == header::REFERER);
+            }
+            Some(referrer) => {
+                let site = HeaderValue::try_from(referrer.origin().ascii_serialization() + "/");
+                self.headers.insert(header::REFERER, site.expect("an origin is plain ASCII"));
+            }
+            None => {}
+        }
     }
 
     fn drop_headers(&mut self, goes: impl Fn(&http::HeaderName) -> bool) {

@@ -15,13 +15,14 @@ use crate::profile::Profile;
 use crate::redirect::Leg;
 
 /// They describe the connection, which is ours to manage.
-const FRAMING: [&str; 9] = [
+const FRAMING: [&str; 10] = [
     "connection",
     "content-length",
     "expect",
     "keep-alive",
     "proxy-authorization",
     "proxy-connection",
+    "te",
     "transfer-encoding",
     "upgrade",
     "host",
@@ -73,7 +74,8 @@ pub fn request(
     if leg.headers.contains_key(header::RANGE) {
         headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
     }
-    for name in leg.headers.keys().filter(|name| !FRAMING.contains(&name.as_str())) {
+    for name in leg.headers.keys().filter(|name| *name != header::COOKIE && !FRAMING.contains(&name.as_str()))
+    {
         // The first value takes the place of the profile's, which keeps the browser's order.
         for (place, value) in leg.headers.get_all(name).into_iter().cloned().enumerate() {
             if place == 0 {

@@ -6,7 +6,7 @@ use clap::builder::BoolishValueParser;
 use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::commands::{account, doctor, get, key, pdf_worker, store};
+use crate::commands::{account, doctor, get, key, store};
 use crate::settings::Settings;
 
 /// Self-hosted web access for AI agents: an MCP server and a metered REST API.
@@ -43,7 +43,7 @@ pub enum Command {
     /// Print the manual page
     Manual,
     #[command(hide = true)]
-    PdfWorker(pdf_worker::Arguments),
+    PdfWorker,
 }
 
 pub fn command() -> clap::Command {

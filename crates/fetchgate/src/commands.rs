@@ -4,11 +4,12 @@ pub mod account;
 pub mod doctor;
 pub mod get;
 pub mod key;
+mod output;
 pub mod pdf_worker;
 pub mod serve;
 pub mod store;
 
-use std::io;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -19,8 +20,8 @@ use crate::cli::{self, Cli, Command};
 use crate::{doors, logging};
 
 pub fn run(Cli { command, settings }: Cli) -> anyhow::Result<ExitCode> {
-    if let Command::PdfWorker(arguments) = command {
-        return Ok(pdf_worker::run(arguments));
+    if let Command::PdfWorker = command {
+        return pdf_worker::run();
     }
     let serves = matches!(command, Command::Serve);
     logging::start(
@@ -29,7 +30,7 @@ pub fn run(Cli { command, settings }: Cli) -> anyhow::Result<ExitCode> {
     );
     raise_descriptor_limit();
 
-    let runtime = runtime(serves)?;
+    let runtime = runtime(if serves { settings.threads } else { Some(1) })?;
     let outcome = runtime.block_on(async {
         match command {
             Command::Get(arguments) => return get::run(arguments, &settings).await,
@@ -40,10 +41,12 @@ pub fn run(Cli { command, settings }: Cli) -> anyhow::Result<ExitCode> {
             Command::Key(command) => key::run(command, &settings).await?,
             Command::Store(command) => store::run(command, &settings).await?,
             Command::Completions { shell } => {
-                clap_complete::generate(shell, &mut cli::command(), "fetchgate", &mut io::stdout())
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut cli::command(), "fetchgate", &mut script);
+                output::print(|out| out.write_all(&script))?
             }
-            Command::Manual => clap_mangen::Man::new(cli::command()).render(&mut io::stdout())?,
-            Command::PdfWorker(_) => unreachable!("it needs no runtime"),
+            Command::Manual => output::print(|out| clap_mangen::Man::new(cli::command()).render(out))?,
+            Command::PdfWorker => unreachable!("it needs no runtime"),
         }
         Ok(ExitCode::SUCCESS)
     });
@@ -54,9 +57,9 @@ pub fn run(Cli { command, settings }: Cli) -> anyhow::Result<ExitCode> {
 
 /// Handing calls from core to core costs a quarter of their CPU, so network I/O gets few threads: one for
 /// a single caller, and half the cores for a server. Conversion, the store and the browser use the rest.
-fn runtime(serves: bool) -> io::Result<Runtime> {
-    match std::thread::available_parallelism().map_or(1, |cores| cores.get() / 2) {
-        threads @ 2.. if serves => Builder::new_multi_thread().worker_threads(threads).enable_all().build(),
+fn runtime(threads: Option<usize>) -> io::Result<Runtime> {
+    match threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, |cores| cores.get() / 2)) {
+        threads @ 2.. => Builder::new_multi_thread().worker_threads(threads).enable_all().build(),
         _ => Builder::new_current_thread().enable_all().build(),
     }
 }

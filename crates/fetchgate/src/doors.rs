@@ -14,7 +14,7 @@ use std::sync::Arc;
 use accounts::{Accounts, AuthError};
 use axum::Router;
 use gateway::{Caller, Gateway};
-use http::{HeaderMap, header};
+use http::{HeaderMap, HeaderValue, header};
 pub use origins::{Origins, host_name};
 use tokio_util::sync::CancellationToken;
 
@@ -53,6 +53,14 @@ fn credential(headers: &HeaderMap) -> Option<&str> {
     authorization.filter(is_key).or_else(|| word("x-api-key").filter(is_key))
 }
 
+/// The `WWW-Authenticate` of a 401 from the REST APIs.
+fn challenge(has_credential: bool) -> HeaderValue {
+    HeaderValue::from_static(match has_credential {
+        true => r#"Bearer realm="foura-mcp", error="invalid_token""#,
+        false => r#"Bearer realm="foura-mcp""#,
+    })
+}
+
 impl App {
     async fn caller(&self, credential: &str) -> Caller {
         match self.accounts.authenticate(credential).await {
@@ -65,14 +73,5 @@ impl App {
             },
             Err(refused) => Caller::Refused(refused),
         }
-    }
-
-    /// The `WWW-Authenticate` value of a 401.
-    fn challenge(&self, headers: &HeaderMap) -> String {
-        format!(
-            r#"Bearer realm="foura-mcp", resource_metadata="{}{}""#,
-            dashboard::resource_base(&self.public_url, headers),
-            dashboard::RESOURCE_METADATA_PATH
-        )
     }
 }

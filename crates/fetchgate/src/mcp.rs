@@ -82,6 +82,7 @@ impl Server<'_> {
         let revision = request.revision(self.revision)?;
         let is_stateless = revision.is_some_and(Revision::is_stateless);
         request.check_method(is_stateless)?;
+        request.check_cursor()?;
         if is_stateless || request.method == "server/discover" {
             out.push(r#""resultType":"complete","_meta":{"io.modelcontextprotocol/serverInfo":"#)
                 .push_json(&server_info())

@@ -1,19 +1,19 @@
-//! Every setting, each an environment variable and a flag, and the parts built from them.
+//! Every setting, each an environment variable and a flag.
 
-use std::fmt;
+mod parts;
+mod values;
+
 use std::net::{IpAddr, SocketAddr};
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::PathBuf;
 
-use accounts::{Accounts, Clock, Location, Payloads, Prices, Role};
+use accounts::Prices;
 use clap::Args;
 use clap::builder::RangedU64ValueParser;
-use egress::{AllowList, EnvironmentProxies, Roots};
-use fetch::pool::Pool;
-use gateway::Gateway;
-use gateway::upstream::Upstream;
+use egress::AllowList;
+pub use parts::BadSetting;
 use tracing::level_filters::LevelFilter;
 use url::Url;
+use values::{host, listen_address, name_server, origin, public_url, size};
 
 use crate::logging::LogFormat;
 
@@ -34,6 +34,10 @@ pub struct Settings {
     /// Accepted Origin values, which also get CORS headers [default: the server's own]
     #[arg(long, env = "FOURA_MCP_ALLOWED_ORIGINS", value_parser = origin, value_delimiter = ',')]
     pub allowed_origins: Vec<String>,
+
+    /// Threads for the network I/O of `serve` [default: one for every two cores]
+    #[arg(long, env = "FETCHGATE_THREADS", value_parser = RangedU64ValueParser::<usize>::new().range(1..=256))]
+    pub threads: Option<usize>,
 
     /// The folder of the SQLite store [default: fetchgate in the platform's data folder]
     #[arg(long, env = "FETCHGATE_DATA_DIR")]
@@ -78,7 +82,7 @@ pub struct Settings {
     /// The decoded size of one response
     #[arg(long, env = "FETCHGATE_MAX_BODY", default_value = "32MB", value_parser = size)]
     pub max_body: usize,
-    /// The size of all responses in memory together
+    /// The memory for all responses and their conversion together
     #[arg(long, env = "FETCHGATE_MEMORY_BUDGET", default_value = "256MB", value_parser = size)]
     pub memory_budget: usize,
     /// Calls at once, all callers together
@@ -102,178 +106,4 @@ pub struct Settings {
     /// The form of log lines [default: text on a terminal, otherwise json]
     #[arg(long, env = "FETCHGATE_LOG_FORMAT", ignore_case = true)]
     pub log_format: Option<LogFormat>,
-}
-
-/// A setting that cannot work. The message names it.
-#[derive(Debug)]
-pub struct BadSetting(String);
-
-impl fmt::Display for BadSetting {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for BadSetting {}
-
-fn bad_file(variable: &str, path: &Path, why: &str) -> BadSetting {
-    BadSetting(format!("{variable}: {}: {why}", path.display()))
-}
-
-impl Settings {
-    pub fn data_dir(&self) -> PathBuf {
-        let default = || dirs::data_dir().unwrap_or_else(|| "/var/lib".into()).join("fetchgate");
-        self.data_dir.clone().unwrap_or_else(default)
-    }
-
-    pub fn sqlite_path(&self) -> PathBuf {
-        self.data_dir().join("fetchgate.db")
-    }
-
-    pub fn store_location(&self) -> Location {
-        self.database_url.clone().map_or_else(|| Location::Sqlite(self.sqlite_path()), Location::Postgres)
-    }
-
-    pub fn payloads_dir(&self) -> PathBuf {
-        self.payloads_dir.clone().unwrap_or_else(|| self.data_dir().join("payloads"))
-    }
-
-    pub fn listen_address(&self) -> SocketAddr {
-        let (address, port) = self.listen.unwrap_or(([127, 0, 0, 1].into(), None));
-        SocketAddr::new(address, port.unwrap_or(self.port))
-    }
-
-    pub async fn accounts(&self, role: Role) -> anyhow::Result<Accounts> {
-        let (store, payloads_dir) = (self.store_location(), self.payloads_dir());
-        let variable =
-            if self.database_url.is_some() { "FETCHGATE_DATABASE_URL" } else { "FETCHGATE_DATA_DIR" };
-        let options =
-            accounts::Options { store, prices: self.prices, clock: Clock::system(), payloads_dir, role };
-        Accounts::open(options)
-            .await
-            .map_err(|error| anyhow::anyhow!("cannot open the store ({variable}): {error}"))
-    }
-
-    /// For one local caller, with no store.
-    pub fn local_gateway(&self) -> Result<Gateway, BadSetting> {
-        self.gateway_options(false).map(Gateway::new)
-    }
-
-    pub fn gateway_options(&self, serves_http: bool) -> Result<gateway::Options, BadSetting> {
-        let roots = self
-            .ca_file
-            .as_ref()
-            .map(|path| Roots::with_file(path).map_err(|why| bad_file("FETCHGATE_CA_FILE", path, &why)));
-        let egress = egress::Options {
-            allow: self.allow_targets.clone().unwrap_or_default(),
-            name_server: self.dns,
-            roots: roots.transpose()?.unwrap_or_default(),
-            environment: EnvironmentProxies::read(|name| std::env::var(name).ok()).map_err(BadSetting)?,
-            proxies_resolve: self.proxy_resolves,
-        };
-        let browser = browser::Options {
-            executable: self.chromium.clone(),
-            sandbox: self.browser_sandbox,
-            max_tabs: self.browser_tabs,
-            max_body: self.max_body,
-        };
-        Ok(gateway::Options {
-            egress,
-            browser,
-            pool: self.pool()?,
-            upstream: self.upstream(serves_http && self.pass_keys)?,
-            accounts: None,
-            account_url: None,
-            payloads: Payloads::in_folder(self.payloads_dir()),
-            max_body: self.max_body,
-            // A body of the largest size must be able to fit.
-            memory_budget: self.memory_budget.max(self.max_body),
-            max_calls: self.max_calls,
-        })
-    }
-
-    fn pool(&self) -> Result<Option<Arc<Pool>>, BadSetting> {
-        let open = |path: &PathBuf| Pool::open(path).map_err(|why| bad_file("FETCHGATE_PROXIES", path, &why));
-        self.proxies.as_ref().map(open).transpose()
-    }
-
-    fn upstream(&self, passes_keys: bool) -> Result<Option<Upstream>, BadSetting> {
-        let bad = |message: &str| Err(BadSetting(message.to_owned()));
-        let key = self.api_key.as_deref().map(str::trim);
-        let Some(base) = &self.api_base else {
-            return match (key, passes_keys) {
-                (Some(_), _) => {
-                    bad("FOURA_API_KEY is set without FOURA_API_BASE. To forward calls to FourA, set \
-                     FOURA_API_BASE=https://api.foura.ai/api. To fetch from this machine's own address, unset FOURA_API_KEY.")
-                }
-                (None, true) => bad("FETCHGATE_PASS_KEYS needs FOURA_API_BASE, the API to pass keys to."),
-                (None, false) => Ok(None),
-            };
-        };
-        let Some(base) = web_url(base) else {
-            return bad(
-                "FOURA_API_BASE must be an http or https URL with no user or query, such as https://api.foura.ai/api.",
-            );
-        };
-        match key {
-            None if !passes_keys => {
-                bad("FOURA_API_BASE needs FOURA_API_KEY or, with `serve`, FETCHGATE_PASS_KEYS=1.")
-            }
-            Some(key) if !key.bytes().all(|letter| letter.is_ascii_graphic()) => {
-                bad("FOURA_API_KEY has a character that no key has.")
-            }
-            _ => Ok(Some(Upstream::new(base, key.map(str::to_owned)))),
-        }
-    }
-}
-
-fn web_url(text: &str) -> Option<Url> {
-    let is_plain = |url: &Url| url.username().is_empty() && url.password().is_none() && url.query().is_none();
-    Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https") && is_plain(url))
-}
-
-fn public_url(text: &str) -> Result<Url, &'static str> {
-    web_url(text)
-        .filter(|url| url.path() == "/")
-        .ok_or("expected a URL with no path, such as https://fetch.example.com")
-}
-
-/// A blank item, as after a final comma, is kept blank and matches nothing.
-fn host(text: &str) -> Result<String, &'static str> {
-    let text = text.trim();
-    let name = crate::doors::host_name(text).filter(|_| !text.contains('*'));
-    name.or(text.is_empty().then(String::new)).ok_or("expected host names, with no scheme or wildcard")
-}
-
-fn origin(text: &str) -> Result<String, &'static str> {
-    let text = text.trim();
-    let url =
-        Url::parse(text).ok().filter(|url| url.has_host() && url.path().len() <= 1 && !text.contains('*'));
-    let origin = url.map(|url| url[..url::Position::AfterPort].to_owned());
-    origin
-        .or(text.is_empty().then(String::new))
-        .ok_or("expected origins such as https://app.example.com, with no wildcard")
-}
-
-fn listen_address(text: &str) -> Result<(IpAddr, Option<u16>), &'static str> {
-    address(&text.replacen("localhost", "127.0.0.1", 1)).ok_or("expected an address such as 0.0.0.0:3076")
-}
-
-fn name_server(text: &str) -> Result<SocketAddr, &'static str> {
-    address(text)
-        .map(|(address, port)| SocketAddr::new(address, port.unwrap_or(53)))
-        .ok_or("expected ip:port")
-}
-
-fn address(text: &str) -> Option<(IpAddr, Option<u16>)> {
-    let with_port = text.trim().parse::<SocketAddr>().map(|address| (address.ip(), Some(address.port())));
-    with_port.or_else(|_| text.trim().parse().map(|address| (address, None))).ok()
-}
-
-fn size(text: &str) -> Result<usize, &'static str> {
-    let bytes = parse_size::Config::new().with_binary().parse_size(text.trim()).ok();
-    bytes
-        .and_then(|bytes| usize::try_from(bytes).ok())
-        .filter(|bytes| *bytes > 0)
-        .ok_or("expected a size such as 32MB")
 }

@@ -1,7 +1,10 @@
 //! SIGTERM and SIGINT.
 
 use std::io;
+use std::sync::Arc;
 
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag::register_conditional_default;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 pub struct Termination(Signal, Signal);
@@ -12,10 +15,18 @@ impl Termination {
         Ok(Termination(signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?))
     }
 
-    pub async fn requested(&mut self) {
+    /// Gives the number of the signal.
+    pub async fn requested(&mut self) -> i32 {
         tokio::select! {
-            _ = self.0.recv() => {}
-            _ = self.1.recv() => {}
+            _ = self.0.recv() => SIGTERM,
+            _ = self.1.recv() => SIGINT,
         }
+    }
+
+    /// The signals end the process by themselves again.
+    pub fn stop_listening(self) -> io::Result<()> {
+        [SIGTERM, SIGINT]
+            .into_iter()
+            .try_for_each(|signal| register_conditional_default(signal, Arc::new(true.into())).map(drop))
     }
 }

@@ -1,8 +1,9 @@
-//! What must hold for any input to the parsers we wrote. No target opens a socket.
+//! What must hold for any input to the parsers we wrote. No input is ever dialled.
 //!
 //! Each has a folder in `seeds`, which a test replays. An input that once failed belongs there.
 
 mod arguments;
+mod cursors;
 mod messages;
 mod pages;
 mod wire;
@@ -25,9 +26,11 @@ use revision::Revision;
 /// It panics where a promise is broken.
 pub type Check = fn(&[u8]);
 
-pub const TARGETS: [(&str, Check); 8] = [
+pub const TARGETS: [(&str, Check); 10] = [
     ("arguments", arguments::check),
     ("messages", messages::check),
+    ("cursors", cursors::check),
+    ("redirects", wire::redirect),
     ("proxies", wire::proxy_list),
     ("relay", wire::relay),
     ("defense", pages::defense),

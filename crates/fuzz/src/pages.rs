@@ -19,7 +19,11 @@ pub fn html(input: &[u8]) {
     // The length picks the options, so that every input stays an ordinary page.
     let [whole, plain, scripts_ran] = [1, 2, 4].map(|bit| input.len() & bit > 0);
     let scope = if whole { Scope::WholePage } else { Scope::MainContent };
-    if let Ok(reading) = page::read(&html, &Options { scope, plain, url: Some(&url), scripts_ran }) {
+    if let Ok(reading) = page::read(
+        &html,
+        &Options { scope, plain, url: Some(&url), scripts_ran },
+        &page::Allowance::unlimited(),
+    ) {
         assert!(!reading.text.contains('\0'));
         assert!(reading.title.is_none_or(|title| !title.contains('\n')));
     }
@@ -34,7 +38,10 @@ pub fn text(input: &[u8]) {
     page::sniff(input, Some(&first_line));
     let text = page::decode(input.to_vec(), Some(&first_line), "site.test");
     let max_chars = 1 + input.len() % 97;
-    assert!(page::relevant(&text, &first_line, max_chars).chars().count() <= max_chars);
+    assert!(
+        page::relevant(&text, &first_line, max_chars, &page::Allowance::unlimited()).unwrap().chars().count()
+            <= max_chars
+    );
     let mut rest = text.as_str();
     while !rest.is_empty() {
         let part;
@@ -62,7 +69,11 @@ pub fn selector(input: &[u8]) {
     let input = String::from_utf8_lossy(input);
     let (source, html) = input.split_once('\n').unwrap_or((&input, SAMPLE));
     if let Ok(selector) = Selector::parse(source) {
-        let _ = selector.outer_html(html);
-        let _ = page::read(html, &Options { scope: Scope::Matches(&selector), ..Options::default() });
+        let _ = selector.outer_html(html, &page::Allowance::unlimited());
+        let _ = page::read(
+            html,
+            &Options { scope: Scope::Matches(&selector), ..Options::default() },
+            &page::Allowance::unlimited(),
+        );
     }
 }

@@ -1,8 +1,11 @@
-//! The proxy list, and the heads that pass the browser's local proxy.
+//! The proxy list, a site's redirects and cookies, and the heads that pass the browser's local proxy.
 
 use std::collections::HashSet;
 
+use contract::Hop;
 use futures_util::FutureExt;
+use http::HeaderValue;
+use http::header::{LOCATION, SET_COOKIE};
 
 use crate::head::{self, Request, Response};
 
@@ -18,6 +21,28 @@ pub fn proxy_list(input: &[u8]) {
             }
         }
     }
+}
+
+/// A `Location`, then on further lines the cookies that come with it.
+pub fn redirect(input: &[u8]) {
+    let names = [LOCATION].into_iter().chain(std::iter::repeat(SET_COOKIE));
+    let lines = names.zip(input.split(|byte| *byte == b'\n'));
+    let headers =
+        lines.filter_map(|(name, line)| Some((name, HeaderValue::from_bytes(line).ok()?))).collect();
+    let redirect = Hop { version: "HTTP/1.1".into(), status: 302, reason: "".into(), headers };
+    let end = Hop { status: 200, headers: Default::default(), ..redirect.clone() };
+    let request = contract::Request::get("https://www.site.test/a/b".parse().unwrap());
+    let (url, cookies) = fetch::elsewhere::retrace(&request, &[redirect], &end);
+    assert!(
+        matches!(url.scheme(), "http" | "https") && url.username().is_empty() && url.password().is_none()
+    );
+    let elsewhere =
+        contract::Request { cookies, ..contract::Request::get("https://other.test/".parse().unwrap()) };
+    assert_eq!(fetch::elsewhere::cookie_header(&elsewhere), None);
+    // The session that these cookies make is taken back.
+    let named = Vec::from_iter(elsewhere.cookies.iter().filter(|cookie| !cookie.name.is_empty()));
+    let call = serde_json::json!({"url": "https://site.test/", "session": {"cookies": named}});
+    assert!(contract::Call::parse(contract::Tool::Single, call).is_ok());
 }
 
 pub fn relay(input: &[u8]) {

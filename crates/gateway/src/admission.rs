@@ -62,17 +62,16 @@ impl Gateway {
         let (Some(accounts), Some(identity)) = (&self.accounts, caller.identity()) else {
             return Ok(Admitted { gateway: self, ticket: None, _slot: slot });
         };
-        let service = service(call.tool);
-        let ticket = if call.reading.cursor.is_some() {
-            accounts.admit_reading(identity, service).await.map(|mut ticket| {
-                ticket.identify(request_id);
-                ticket
-            })
-        } else {
-            let first = Some(engines::least_operation(self, caller, call)?);
-            let target = call.request.url[..url::Position::AfterPath].to_owned();
-            accounts.admit(identity, Admission { service, first, request_id, target }).await
+        let (first, target) = match call.reading.cursor {
+            Some(_) => (None, ""),
+            None => (
+                Some(engines::least_operation(self, caller, call)?),
+                &call.request.url[..url::Position::AfterPath],
+            ),
         };
+        let admission =
+            Admission { service: service(call.tool), first, request_id, target: target.to_owned() };
+        let ticket = accounts.admit(identity, admission).await;
         Ok(Admitted {
             gateway: self,
             ticket: Some(ticket.map_err(|refusal| self.refused(refusal))?),

@@ -3,7 +3,7 @@
 use accounts::Operation;
 use contract::{
     Action, COMMON_INPUTS, Call, Code, Failure, Next, Object, Plan, REQUEST_INPUTS, Stage, Tool,
-    is_credential,
+    is_credential, pick,
 };
 use http::Method;
 use serde_json::Value;
@@ -14,7 +14,7 @@ use crate::reply::Draft;
 
 pub fn advise(context: &Context, failure: Failure) -> Failure {
     let call = context.call;
-    if !call.request.method.is_idempotent() && failure.stage == Stage::Sent {
+    if call.request.may_have_taken_effect(&failure) {
         return forbid_repeat(failure);
     }
     if failure.code != Code::Forbidden || call.tool == Tool::Auto {
@@ -99,14 +99,6 @@ fn way_forward(context: &Context) -> Option<(Tool, Object)> {
     can_render.then(|| (Tool::Browser, for_browser(call, exit)))
 }
 
-fn request_of(call: &Call) -> &Object {
-    call.arguments.get("request").and_then(Value::as_object).unwrap_or(&call.arguments)
-}
-
-fn pick(from: &Object, names: impl IntoIterator<Item = &'static str>) -> Object {
-    names.into_iter().filter_map(|name| Some((name.to_owned(), from.get(name)?.clone()))).collect()
-}
-
 /// The inputs that every tool takes, less the session's exit, which was just refused.
 fn common(call: &Call) -> Object {
     let mut arguments = pick(&call.arguments, COMMON_INPUTS.iter().map(|field| field.name).chain(["format"]));
@@ -128,7 +120,7 @@ fn for_proxy(call: &Call) -> Object {
 fn for_browser(call: &Call, exit: Option<String>) -> Object {
     let mut arguments = match call.tool {
         Tool::Browser => call.arguments.clone(),
-        _ => pick(request_of(call), ["url", "headers", "validate"]),
+        _ => pick(call.request_arguments(), ["url", "headers", "validate"]),
     };
     arguments.extend(common(call));
     arguments.extend(exit.map(|exit| ("proxy".to_owned(), exit.into())));

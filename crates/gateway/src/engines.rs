@@ -10,16 +10,19 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use accounts::Operation;
-use contract::{Call, Code, Failure, Object, Page, Plan, Stage};
-pub use exits::{Way, is_own_proxy};
+use contract::{Call, Code, Failure, Object, Page, Plan, Source, Stage};
+pub use exits::{Way, is_own_proxy, own_proxy};
 use fetch::pool::Exit;
 pub use ladder::climb;
+pub use rotation::about_rotation;
 pub use routes::Routes;
 use tokio::time::Instant;
 
 use crate::judge::judge;
 use crate::pipeline::Context;
 use crate::{Caller, Gateway, admission, upstream};
+
+const UNPROVEN_END: &str = "The site did not mark where the body ends, so it may be cut short.";
 
 pub struct Fetched {
     pub page: Page,
@@ -57,12 +60,13 @@ pub struct Reach {
 
 impl Fetched {
     pub fn new(page: Page, operation: Operation) -> Fetched {
-        Fetched { page, operation, exit: None, fields: Object::new(), warnings: Vec::new() }
+        let warnings = Vec::from_iter(page.end_is_unproven.then(|| UNPROVEN_END.to_owned()));
+        Fetched { page, operation, exit: None, fields: Object::new(), warnings }
     }
 }
 
 impl Attempt {
-    fn new(
+    pub fn new(
         in_browser: bool,
         exit: Option<&Arc<Exit>>,
         outcome: Result<&Page, &Failure>,
@@ -109,6 +113,10 @@ pub fn least_operation(gateway: &Gateway, caller: &Caller, call: &Call) -> Resul
             ladder::least_operation(gateway, caller, call, ladder).ok_or_else(admission::disabled)
         }
     }
+}
+
+pub fn out_of_time() -> Failure {
+    Failure::new(Code::UpstreamError, Source::Gateway, "Timeout: the call ran out of time.")
 }
 
 pub fn reach(context: &Context) -> Reach {

@@ -12,10 +12,7 @@ const LONGEST_WAIT: u64 = 7 * 24 * 3600;
 pub fn judge(page: Page, validate: &Validate) -> Result<Page, Failure> {
     let status = page.status();
     if let Some(vendor) = defense::detect(status, &page.response.headers, &page.body) {
-        let mut failure =
-            Failure::new(Code::Forbidden, Source::Target, "The site answered with a bot check.");
-        failure.defense = Some(vendor.into());
-        return Err(failure.answered(page));
+        return Err(Failure::bot_check(vendor).answered(page));
     }
     if let Some(code) = Code::for_status(status).filter(|_| !validate.accepts_status(status)) {
         let reason = StatusCode::from_u16(status).ok().and_then(|status| status.canonical_reason());
@@ -43,13 +40,11 @@ pub fn judge(page: Page, validate: &Validate) -> Result<Page, Failure> {
 
 /// The body as text, leaving the page whole.
 pub fn text_of(page: &Page) -> Cow<'_, str> {
-    match page.charset_known {
-        true => String::from_utf8_lossy(&page.body),
-        false => {
-            page::decode(page.body.clone(), page.content_type(), page.url.host_str().unwrap_or_default())
-                .into()
-        }
-    }
+    page::text(&page.body, type_for_decoding(page), page.url.host_str().unwrap_or_default())
+}
+
+pub fn type_for_decoding(page: &Page) -> Option<&str> {
+    if page.charset_known { Some("text/html; charset=utf-8") } else { page.content_type() }
 }
 
 pub fn kind_of(page: &Page) -> page::Kind {

@@ -72,7 +72,7 @@ impl Gateway {
                 admission::store_down()
             })?,
         };
-        let mut lease = self.budget.lease();
+        let lease = self.budget.lease();
         lease.grow_to(payload.as_ref().map_or(0, |payload| payload.body.len()))?;
         Ok(payload.and_then(|payload| {
             let header: Header = serde_json::from_slice(&payload.header).ok()?;

@@ -4,7 +4,7 @@ use std::panic::AssertUnwindSafe;
 use std::time::Duration;
 
 use accounts::Outcome;
-use contract::{Call, Code, Failure, Reply, Source, Stage, Tool};
+use contract::{Call, Code, Failure, Reply, Stage, Tool};
 use futures_util::FutureExt;
 use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
@@ -137,10 +137,9 @@ async fn deliver(context: &mut Context<'_>) -> Result<Draft, Failure> {
         Some(cursor) => shape::resume(context, cursor).await?,
         None => {
             let backstop = context.deadline + ENGINE_GRACE;
-            let fetched = timeout_at(backstop, engines::fetch(context)).await.unwrap_or_else(|_| {
-                Err(Failure::new(Code::UpstreamError, Source::Gateway, "Timeout: the call ran out of time.")
-                    .at(Stage::Sent))
-            });
+            let fetched = timeout_at(backstop, engines::fetch(context))
+                .await
+                .unwrap_or_else(|_| Err(engines::out_of_time().at(Stage::Sent)));
             Exchange::note(context, &fetched);
             let (draft, page) = reply::describe(context, fetched?);
             if let Some(exchange) = context.exchange.as_mut().filter(|exchange| exchange.is_relayed()) {

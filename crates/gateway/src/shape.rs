@@ -4,19 +4,21 @@ mod convert;
 mod cursor;
 mod lane;
 pub mod pdf;
+mod share;
 
 use std::time::Duration;
 
 use contract::{Code, Content, Failure, Page, Reading, Source, Tool};
+use convert::{Converted, Job};
+pub(crate) use cursor::resume;
+use lane::Lane;
 use page::{Kind, Selector};
+use share::Share;
 use tokio::time::{Instant, timeout_at};
 
 use crate::judge::kind_of;
 use crate::pipeline::Context;
 use crate::reply::Draft;
-use convert::{Converted, Job};
-pub(crate) use cursor::resume;
-use lane::Lane;
 
 /// Larger bodies queue apart, so that ordinary pages never wait behind them.
 const LARGE_BYTES: usize = 1024 * 1024;
@@ -52,8 +54,11 @@ pub(crate) async fn shape(context: &Context<'_>, mut page: Page, mut draft: Draf
     if let Some(png) = page.screenshot {
         return Ok(Draft { content: Content::Png(png), ..draft });
     }
+    let lease = draft.lease.get_or_insert_with(|| context.gateway.budget.lease().into()).clone();
     if reading.as_buffer {
-        return Ok(Draft { content: Content::Buffer(page.body), ..draft });
+        let content = Content::Buffer(page.body);
+        lease.grow_to(content.weight())?;
+        return Ok(Draft { content, ..draft });
     }
     let kind = kind_of(&page);
     if kind == Kind::Binary {
@@ -63,21 +68,14 @@ pub(crate) async fn shape(context: &Context<'_>, mut page: Page, mut draft: Draf
 
     let in_browser =
         context.call.tool == Tool::Browser || context.attempts.last().is_some_and(|last| last.in_browser);
-    let body_bytes = page.body.len();
-    let job = Job::new(&mut page, kind, reading, in_browser);
+    let (share, _while_wanted) = Share::new(lease, page.body.len());
+    let job = Job::new(&mut page, kind, reading, in_browser, share);
     let converted = match run(context, job).await {
         Ok(converted) => converted,
         Err(failure) => return Err(failure.answered(page)),
     };
 
     let Converted { content, cut, title, mime_type, warnings, needs_scripts } = converted;
-    // A text can be many times its page, as from a PDF or from links that are made absolute.
-    if content.as_bytes().len() > body_bytes {
-        (page.lease, draft.lease) = (None, None);
-        let mut lease = context.gateway.budget.lease();
-        lease.grow_to(content.as_bytes().len())?;
-        draft.lease = Some(lease.into());
-    }
     let searched = reading.selector.is_some() || reading.query.is_some();
     let was_plain_get = page.status() == 200 && context.call.request.method == http::Method::GET;
     if content.as_bytes().is_empty() && (searched || was_plain_get) {
@@ -109,7 +107,7 @@ async fn run(context: &Context<'_>, job: Job) -> Result<Converted, Failure> {
             let _turn = shaper.pdf.enter().await?;
             pdf::read(&job.body).await?
         };
-        lane_for(document.text.len()).run(move || job.convert_pdf(document)).await
+        lane_for(document.text.len()).run(move || job.convert_pdf(document)).await?
     };
     timeout_at(context.deadline.max(Instant::now() + LEAST_TIME), work).await.unwrap_or_else(|_| {
         let message = "Timeout: the page arrived, but converting it ran out of time.";

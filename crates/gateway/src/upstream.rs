@@ -10,19 +10,17 @@ mod reply;
 mod verdict;
 
 use accounts::Operation;
-use contract::{Call, Code, Failure, Plan, Request, Source, Tool};
-use egress::{Owner, Proxy, Target};
+use contract::{Code, Failure, Plan, Request, Source, Tool};
+use egress::Target;
+use errand::Errand;
 use http::{HeaderValue, header};
 pub(crate) use price::least_operation;
 use tokio::time::{Instant, timeout_at};
 use url::Url;
 
-use crate::engines::{self, Attempt, Fetched, is_own_proxy};
+use crate::engines::{self, Attempt, Fetched};
 use crate::judge::kind_of;
 use crate::pipeline::Context;
-use errand::Errand;
-
-const BROWSER_REDIRECTS: u8 = 20;
 
 pub struct Upstream {
     pub base: Url,
@@ -74,24 +72,11 @@ impl Upstream {
 
     /// The guard, as far as it can see: the first URL, and a proxy of the caller's.
     async fn screen(&self, context: &Context<'_>) -> Result<(), Failure> {
-        let Call { request, exit, .. } = context.call;
+        let request = &context.call.request;
         let target = Target { dns_max_age: request.dns_max_age, ..Target::of(&request.url) };
         self.admit(context, &target).await.map_err(|failure| failure.with("url", request.url.as_str()))?;
-        let Some(proxy) = exit.as_deref().filter(|exit| is_own_proxy(exit)) else { return Ok(()) };
-        if matches!(context.call.plan, Plan::Proxy(_) | Plan::Auto(_)) {
-            return Err(Failure::bad_request("`session.proxy` must be an exit id that a reply returned."));
-        }
-        let proxy = Proxy::parse(proxy, Owner::Caller)
-            .map_err(|why| Failure::bad_request(format!("`proxy` is not usable: {why}.")))?;
-        match self.admit(context, &proxy.endpoint()).await {
-            Err(failure) if failure.code == Code::SsrfBlocked => {
-                Err(Failure::new(Code::SsrfBlocked, Source::Caller, "`proxy` is not a public address."))
-            }
-            Err(_) => {
-                Err(Failure::new(Code::UpstreamError, Source::Proxy, "The proxy's name does not resolve."))
-            }
-            Ok(()) => Ok(()),
-        }
+        let Some(proxy) = engines::own_proxy(context.call)? else { return Ok(()) };
+        self.admit(context, &proxy.endpoint()).await.map_err(egress::about_proxy)
     }
 
     async fn admit(&self, context: &Context<'_>, target: &Target) -> Result<(), Failure> {
@@ -124,18 +109,9 @@ impl Upstream {
             Ok(delivery) if !delivery.is_exact => self.restore_bytes(context, delivery).await,
             outcome => outcome,
         };
-        let failure = outcome.as_ref().err();
-        context.attempts.push(Attempt {
-            in_browser: outcome.as_ref().map_or(tool == Tool::Browser, |delivery| delivery.rendered),
-            proxied: tool == Tool::Proxy,
-            exit: None,
-            code: failure.map(|failure| failure.code),
-            status: outcome
-                .as_ref()
-                .map_or_else(|failure| failure.status, |got| Some(got.fetched.page.status())),
-            defense: failure.and_then(|failure| failure.defense.as_deref()).map(str::to_owned),
-            took: started.elapsed(),
-        });
+        let rendered = outcome.as_ref().map_or(tool == Tool::Browser, |delivery| delivery.rendered);
+        let attempt = Attempt::new(rendered, None, outcome.as_ref().map(|got| &got.fetched.page), started);
+        context.attempts.push(Attempt { proxied: tool == Tool::Proxy, ..attempt });
         let mut fetched = price::charge(context, tool, outcome?).await?;
         fetched.warnings.extend(errand.warning());
         Ok(fetched)
@@ -169,7 +145,7 @@ impl Upstream {
         }
         let mut request = Request { cookies: page.cookies.clone(), ..context.call.request.clone() };
         if delivery.rendered {
-            request.follow_redirects = BROWSER_REDIRECTS;
+            request.follow_redirects = contract::MAX_REDIRECTS;
         }
         let agent = page.user_agent.as_deref().and_then(|agent| HeaderValue::from_str(agent).ok());
         request.headers.extend(agent.map(|agent| (header::USER_AGENT, agent)));

@@ -5,7 +5,6 @@
 
 use std::error::Error;
 use std::io::{self, BufWriter, Write};
-
 use std::{env, fs};
 
 use page::training::{self, Model};
@@ -40,7 +39,7 @@ fn main() -> Result<(), Box<dyn Error>> {
                 let options = Options { scope, url: url.as_ref(), ..Options::default() };
                 let reading = match &model {
                     Some(model) => training::read(html, model, &options)?,
-                    None => page::read(html, &options)?,
+                    None => page::read(html, &options, &page::Allowance::unlimited())?,
                 };
                 let warning = reading.warning.map(|warning| warning.to_string());
                 writeln!(out, "{}", json!({"text": reading.text, "warning": warning}))?;

@@ -1,5 +1,7 @@
 //! What a response body is, and the text it holds.
 
+use std::borrow::Cow;
+
 use chardetng::EncodingDetector;
 use encoding_rs::{Encoding, UTF_8};
 
@@ -60,20 +62,30 @@ pub fn sniff(body: &[u8], content_type: Option<&str>) -> Kind {
 
 /// Decodes a body as a browser would: by its byte order mark, the `Content-Type` header, the page's own
 /// declaration, or else its bytes and the host's top-level domain. UTF-8 is not copied.
-pub fn decode(mut body: Vec<u8>, content_type: Option<&str>, host: &str) -> String {
-    let declared = match Encoding::for_bom(&body) {
-        Some((encoding, mark)) => {
-            body.drain(..mark);
-            Some(encoding)
-        }
-        None => header_encoding(content_type).or_else(|| page_encoding(&body)),
+pub fn text<'a>(body: &'a [u8], content_type: Option<&str>, host: &str) -> Cow<'a, str> {
+    let (declared, body) = match Encoding::for_bom(body) {
+        Some((encoding, mark)) => (Some(encoding), &body[mark..]),
+        None => (header_encoding(content_type).or_else(|| page_encoding(body)), body),
     };
-    if declared.is_none_or(|encoding| encoding == UTF_8) && Encoding::utf8_valid_up_to(&body) == body.len() {
-        #[expect(unsafe_code, reason = "`String::from_utf8` would check again, and many times more slowly")]
-        // SAFETY: all of it was just found to be UTF-8.
-        return unsafe { String::from_utf8_unchecked(body) };
+    let as_it_is = || UTF_8.decode_without_bom_handling_and_without_replacement(body);
+    match declared {
+        Some(encoding) => encoding.decode_without_bom_handling(body).0,
+        None => as_it_is().unwrap_or_else(|| guess_encoding(body, host).decode_without_bom_handling(body).0),
     }
-    declared.unwrap_or_else(|| guess_encoding(&body, host)).decode_without_bom_handling(&body).0.into_owned()
+}
+
+/// As [`text`], for a body that is not needed again.
+pub fn decode(mut body: Vec<u8>, content_type: Option<&str>, host: &str) -> String {
+    let mark = match text(&body, content_type, host) {
+        Cow::Owned(text) => return text,
+        Cow::Borrowed(text) => body.len() - text.len(),
+    };
+    body.drain(..mark);
+    #[expect(unsafe_code, reason = "`String::from_utf8` would check again, and many times more slowly")]
+    // SAFETY: the decoder lends only its whole input, the bytes after the mark, and only if that is UTF-8.
+    unsafe {
+        String::from_utf8_unchecked(body)
+    }
 }
 
 fn media_type(content_type: &str) -> &str {

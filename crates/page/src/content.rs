@@ -14,29 +14,36 @@ mod topics;
 pub mod training;
 mod wording;
 
-use crate::head::Head;
-use crate::view::View;
 use blocks::Blocks;
 use features::Features;
 pub(crate) use model::Model;
 
+use crate::head::Head;
+use crate::view::View;
+use crate::{Allowance, Error};
+
 /// A page with more blocks is judged by its landmarks alone, which bounds the memory for features.
 const MAX_RATED_BLOCKS: usize = 50_000;
+/// What rating keeps for each block, its row of features above all, and for each item.
+const RATED_BLOCK_BYTES: usize = 1400;
+const RATED_ITEM_BYTES: usize = 80;
 
 /// For each item of the view, whether to write it. `None` when almost nothing would be left.
 pub(crate) fn main_content<'m>(
     view: &View,
     head: &Head,
     model: impl FnOnce() -> &'m Model,
-) -> Option<Vec<bool>> {
-    let blocks = Blocks::new(view);
+    allowance: &Allowance,
+) -> Result<Option<Vec<bool>>, Error> {
+    let blocks = Blocks::new(view, allowance)?;
     let chosen = if blocks.list.len() > MAX_RATED_BLOCKS {
         choose::by_landmarks(&blocks)
     } else {
+        allowance.spend(blocks.list.len() * RATED_BLOCK_BYTES + view.items.len() * RATED_ITEM_BYTES)?;
         let model = model();
         let features = Features::new(view, head, &blocks, model);
         let ratings = model.forest.rate(&features.rows);
         choose::by_ratings(view, &blocks, &features, &ratings)
     };
-    choose::is_enough(&blocks, &chosen).then(|| choose::items(view, &blocks, &chosen))
+    Ok(choose::is_enough(&blocks, &chosen).then(|| choose::items(view, &blocks, &chosen)))
 }

@@ -7,7 +7,6 @@ mod sink;
 
 use html5ever::tendril::StrTendril;
 use html5ever::{Attribute, LocalName, QualName};
-
 pub(crate) use parse::{Detail, parse};
 
 pub(crate) type NodeId = u32;
@@ -19,6 +18,7 @@ pub(crate) struct Dom {
     pub is_partial: bool,
     /// The values of all attributes, counted again for each element that is reopened.
     attribute_bytes: usize,
+    attribute_count: usize,
 }
 
 pub(crate) struct Node {

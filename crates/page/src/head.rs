@@ -8,6 +8,12 @@ use crate::measure::one_line;
 
 const MAX_TITLE_CHARS: usize = 500;
 
+/// One line of bounded length, if the pieces hold any text.
+pub(crate) fn title<'a>(pieces: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    let line = one_line(pieces.into_iter());
+    (!line.is_empty()).then(|| line.chars().take(MAX_TITLE_CHARS).collect())
+}
+
 #[derive(Default)]
 pub(crate) struct Head<'a> {
     pub title: Option<String>,
@@ -42,13 +48,9 @@ impl<'a> Head<'a> {
                 _ => {}
             }
         }
-        let text = |id| one_line(dom.texts(id));
+        let text = |id| self::title(dom.texts(id));
         head.title =
-            [title.map(text), shared_title.map(|title| one_line([title].into_iter())), heading.map(text)]
-                .into_iter()
-                .flatten()
-                .find(|title| !title.is_empty())
-                .map(|title| title.chars().take(MAX_TITLE_CHARS).collect());
+            title.and_then(text).or_else(|| self::title(shared_title)).or_else(|| heading.and_then(text));
         head.base = base.and_then(|base| Url::options().base_url(url).parse(base).ok()).or(url.cloned());
         head
     }

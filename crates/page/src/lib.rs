@@ -1,5 +1,6 @@
 //! Bytes to text, main content, Markdown and PDF. It never knows the network.
 
+mod allowance;
 pub mod bytes;
 mod content;
 mod dom;
@@ -14,7 +15,8 @@ mod shell;
 mod view;
 mod write;
 
-pub use bytes::{Kind, decode, sniff};
+pub use allowance::Allowance;
+pub use bytes::{Kind, decode, sniff, text};
 #[doc(hidden)]
 pub use content::training;
 pub use paging::first_part;
@@ -32,6 +34,8 @@ pub enum Error {
     InvalidSelector,
     #[error("`selector` is too long, or takes too many steps on this page.")]
     SelectorTooCostly,
+    #[error("The conversion was refused the memory that it needs.")]
+    Stopped,
 }
 
 /// Spans, indents and resolved links can make the output larger than the page, but only by so much.

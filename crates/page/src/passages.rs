@@ -8,10 +8,13 @@ use foldhash::HashMap;
 
 use crate::measure::{is_unspaced, words};
 use crate::paging::first_part;
+use crate::{Allowance, Error};
 
 /// A longer block is ranked in parts.
 const PASSAGE_CHARS: usize = 1500;
 const MAX_TERMS: usize = 64;
+/// A passage with its hits and its score, in a list that doubles.
+const PASSAGE_BYTES: usize = 300;
 const HEADING_WEIGHT: f32 = 0.5;
 /// A passage that scores below this share of the best is not worth its space.
 const RELEVANT_SHARE: f32 = 0.3;
@@ -33,7 +36,11 @@ struct Passage {
 
 /// The passages most relevant to `query`, in their own order and under their headings, in at most `max_chars`
 /// characters. Empty when no word of the query occurs.
-pub fn relevant(text: &str, query: &str, max_chars: usize) -> String {
+pub fn relevant(text: &str, query: &str, max_chars: usize, allowance: &Allowance) -> Result<String, Error> {
+    allowance.for_stage(|| choose(text, query, max_chars, allowance))
+}
+
+fn choose(text: &str, query: &str, max_chars: usize, allowance: &Allowance) -> Result<String, Error> {
     let mut terms = HashMap::default();
     for_each_term(query, |term| {
         if terms.len() < MAX_TERMS {
@@ -41,9 +48,9 @@ pub fn relevant(text: &str, query: &str, max_chars: usize) -> String {
             terms.entry(term.to_owned()).or_insert(next);
         }
     });
-    let passages = split(text, &terms, PASSAGE_CHARS.min(max_chars / 3 * 2).max(40));
+    let passages = split(text, &terms, PASSAGE_CHARS.min(max_chars / 3 * 2).max(40), allowance)?;
     let ranked = rank(&passages, terms.len());
-    let Some(&(best, top_score)) = ranked.first() else { return String::new() };
+    let Some(&(best, top_score)) = ranked.first() else { return Ok(String::new()) };
 
     let size = |index: usize| {
         let Passage { range, opening, .. } = &passages[index];
@@ -64,7 +71,7 @@ pub fn relevant(text: &str, query: &str, max_chars: usize) -> String {
     }
     let mut joined = join(text, &passages, &chosen);
     joined.truncate(first_part(&joined, max_chars));
-    joined
+    Ok(joined)
 }
 
 fn join(text: &str, passages: &[Passage], chosen: &BTreeSet<usize>) -> String {
@@ -92,7 +99,12 @@ fn join(text: &str, passages: &[Passage], chosen: &BTreeSet<usize>) -> String {
     out
 }
 
-fn split(text: &str, terms: &HashMap<String, usize>, max_chars: usize) -> Vec<Passage> {
+fn split(
+    text: &str,
+    terms: &HashMap<String, usize>,
+    max_chars: usize,
+    allowance: &Allowance,
+) -> Result<Vec<Passage>, Error> {
     let mut passages: Vec<Passage> = Vec::new();
     let mut heading: Option<usize> = None;
     for block in blocks(text) {
@@ -108,6 +120,7 @@ fn split(text: &str, terms: &HashMap<String, usize>, max_chars: usize) -> Vec<Pa
         while start < block.end {
             let range = start..start + first_part(&text[start..block.end], max_chars);
             let (words, hits) = count_terms(&text[range.clone()], terms);
+            allowance.spend(PASSAGE_BYTES + range.len())?;
             start = range.end;
             passages.push(Passage { range, under: heading, opening: opening.clone(), level, words, hits });
         }
@@ -115,7 +128,7 @@ fn split(text: &str, terms: &HashMap<String, usize>, max_chars: usize) -> Vec<Pa
             heading = Some(passages.len() - 1);
         }
     }
-    passages
+    Ok(passages)
 }
 
 fn count_terms(passage: &str, terms: &HashMap<String, usize>) -> (usize, Vec<(usize, f32)>) {

@@ -7,8 +7,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use pdf_extract::{Document, PlainTextOutput, decode_text_string, output_doc_page};
 
-use crate::measure::one_line;
-
 #[derive(Debug)]
 pub struct Pdf {
     pub title: Option<String>,
@@ -71,5 +69,5 @@ fn tidy(text: &str) -> String {
 fn title(document: &Document) -> Option<String> {
     let info = document.trailer.get_deref(b"Info", document).ok()?.as_dict().ok()?;
     let title = decode_text_string(info.get_deref(b"Title", document).ok()?).ok()?;
-    Some(one_line([title.as_str()].into_iter())).filter(|title| !title.is_empty())
+    crate::head::title([title.as_str()])
 }

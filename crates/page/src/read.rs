@@ -8,7 +8,7 @@ use crate::head::Head;
 use crate::shell::{self, Shell};
 use crate::view::View;
 use crate::write::{Page, write};
-use crate::{Error, Selector};
+use crate::{Allowance, Error, Selector};
 
 /// Which part of a page to read.
 #[derive(Clone, Copy, Debug, Default)]
@@ -51,18 +51,19 @@ pub enum Warning {
 }
 
 /// Converts a page, in time proportional to its size.
-pub fn read(html: &str, options: &Options) -> Result<Reading, Error> {
-    read_with(Model::built_in, html, options)
+pub fn read(html: &str, options: &Options, allowance: &Allowance) -> Result<Reading, Error> {
+    allowance.for_stage(|| read_with(Model::built_in, html, options, allowance))
 }
 
 pub(crate) fn read_with<'m>(
     model: impl FnOnce() -> &'m Model,
     html: &str,
     options: &Options,
+    allowance: &Allowance,
 ) -> Result<Reading, Error> {
     let detail =
         if matches!(options.scope, Scope::Matches(_)) { Detail::Everything } else { Detail::Readable };
-    let dom = dom::parse(html, detail, options.scripts_ran)?;
+    let dom = dom::parse(html, detail, options.scripts_ran, allowance)?;
     let head = Head::new(&dom, options.url);
     let (view, mut warning) = view_of(&dom, options.scripts_ran);
     let page = Page {
@@ -71,11 +72,12 @@ pub(crate) fn read_with<'m>(
         kept: None,
         plain: options.plain,
         max_bytes: crate::max_output_bytes(html),
+        cover: &|bytes| allowance.cover(bytes),
     };
     let text = match options.scope {
         Scope::WholePage => write(page, [0])?,
         Scope::MainContent => {
-            let kept = content::main_content(&view, &head, model);
+            let kept = allowance.for_stage(|| content::main_content(&view, &head, model, allowance))?;
             warning = warning.or(kept.is_none().then_some(Warning::NoMainContent));
             write(Page { kept: kept.as_deref(), ..page }, [0])?
         }

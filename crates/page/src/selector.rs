@@ -4,6 +4,7 @@ mod engine;
 
 use std::cell::Cell;
 
+use engine::{Candidate, Css, Search};
 use html5ever::serialize::{HtmlSerializer, SerializeOpts, Serializer};
 use selectors::SelectorList;
 use selectors::context::{
@@ -12,9 +13,8 @@ use selectors::context::{
 use selectors::matching::matches_selector_list;
 use selectors::parser::ParseRelative;
 
-use crate::Error;
 use crate::dom::{self, DOCUMENT, Data, Detail, Dom, NodeId, Step};
-use engine::{Candidate, Css, Search};
+use crate::{Allowance, Error};
 
 const MAX_SELECTOR_BYTES: usize = 2048;
 /// The engine recurses on parentheses and combinators.
@@ -67,8 +67,8 @@ impl Selector {
     }
 
     /// The outer HTML of each match, one after another. Empty when nothing matches.
-    pub fn outer_html(&self, html: &str) -> Result<String, Error> {
-        let dom = dom::parse(html, Detail::Everything, false)?;
+    pub fn outer_html(&self, html: &str, allowance: &Allowance) -> Result<String, Error> {
+        let dom = dom::parse(html, Detail::Everything, false, allowance)?;
         let options = SerializeOpts { scripting_enabled: false, ..SerializeOpts::default() };
         let mut serializer = HtmlSerializer::new(Vec::new(), options);
         for root in self.outermost(&dom)? {
@@ -80,6 +80,7 @@ impl Selector {
                 if serializer.writer.len() > crate::max_output_bytes(html) {
                     return Err(Error::TooComplex);
                 }
+                allowance.cover(serializer.writer.capacity())?;
             }
         }
         Ok(String::from_utf8(serializer.writer).expect("the serializer writes UTF-8"))

@@ -3,6 +3,7 @@
 use html5ever::local_name;
 use memchr::memmem;
 
+use crate::Allowance;
 use crate::dom::{self, Detail, Dom, Element, NodeId, Step};
 use crate::measure::length;
 use crate::view::{Role, View};
@@ -31,7 +32,7 @@ pub fn needs_scripts(html: &str) -> bool {
     {
         return false;
     }
-    let Ok(dom) = dom::parse(opening, OPENING, false) else { return false };
+    let Ok(dom) = dom::parse(opening, OPENING, false, &Allowance::unlimited()) else { return false };
     let view = View::new(&dom, false, &[]);
     // Of a page that goes on, we only know that it is a shell if it goes on inside the hidden article.
     match detect(&view) {

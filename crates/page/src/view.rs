@@ -5,12 +5,12 @@ mod role;
 
 use std::ops::Range;
 
+pub(crate) use hidden::Hidden;
 use html5ever::local_name;
+pub(crate) use role::Role;
 
 use crate::dom::{DOCUMENT, Data, Dom, Element, NodeId, Step};
 use crate::measure::length;
-pub(crate) use hidden::Hidden;
-pub(crate) use role::Role;
 
 /// A visible node. Its descendants are the items that follow it, up to `end`.
 pub(crate) struct Item<'a> {

@@ -7,16 +7,18 @@ mod mark;
 mod table;
 
 use html5ever::local_name;
+use lines::{Gap, Lines};
+use mark::Mark;
 use url::Url;
 
 use crate::Error;
 use crate::dom::Element;
 use crate::measure::{is_unspaced, length, one_line};
 use crate::view::{Role, View};
-use lines::{Gap, Lines};
-use mark::Mark;
 
 const MAX_URL_BYTES: usize = 2048;
+/// A buffer that doubles leaves its earlier copies in memory for a while.
+const GROWTH: usize = 2;
 
 /// What stays the same while a page is written.
 #[derive(Clone, Copy)]
@@ -27,6 +29,15 @@ pub(crate) struct Page<'a> {
     pub kept: Option<&'a [bool]>,
     pub plain: bool,
     pub max_bytes: usize,
+    /// Asks the allowance for the text so far.
+    pub cover: &'a dyn Fn(usize) -> Result<(), Error>,
+}
+
+impl Page<'_> {
+    /// `bytes` is the size of a text that is still growing.
+    fn check_size(&self, bytes: usize) -> Result<(), Error> {
+        if bytes > self.max_bytes { Err(Error::TooComplex) } else { (self.cover)(GROWTH * bytes) }
+    }
 }
 
 /// Writes the subtrees of `roots`, one after another.
@@ -65,9 +76,7 @@ impl<'a> Writer<'a> {
             while let Some(done) = open.pop_if(|inner| items[*inner].end <= index) {
                 self.leave(done);
             }
-            if self.lines.len() > self.page.max_bytes {
-                return Err(Error::TooComplex);
-            }
+            self.page.check_size(self.lines.len())?;
         }
         Ok(())
     }

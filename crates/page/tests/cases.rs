@@ -20,8 +20,12 @@ fn every_case_reads_as_recorded() {
             _ => continue,
         };
         let html = fs::read_to_string(path.with_file_name(format!("{name}.html"))).unwrap();
-        let reading =
-            page::read(&html, &Options { scope, plain, url: Some(&url), scripts_ran: false }).unwrap();
+        let reading = page::read(
+            &html,
+            &Options { scope, plain, url: Some(&url), scripts_ran: false },
+            &page::Allowance::unlimited(),
+        )
+        .unwrap();
         let warning = reading.warning.map(|warning| format!("Warning: {warning}\n")).unwrap_or_default();
         let found =
             format!("Title: {}\n{warning}\n{}\n", reading.title.as_deref().unwrap_or("none"), reading.text);

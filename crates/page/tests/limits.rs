@@ -3,7 +3,7 @@
 use page::{Error, Options, Scope, Selector};
 
 fn read(html: &str) -> Result<String, Error> {
-    page::read(html, &Options::default()).map(|reading| reading.text)
+    page::read(html, &Options::default(), &page::Allowance::unlimited()).map(|reading| reading.text)
 }
 
 #[test]
@@ -40,7 +40,10 @@ fn markup_that_multiplies_is_refused() {
 fn a_selector_that_takes_quadratic_time_is_refused() {
     let selector = Selector::parse("h1 ~ p").unwrap();
     let options = Options { scope: Scope::Matches(&selector), ..Options::default() };
-    assert_eq!(page::read(&"<p>".repeat(5000), &options).unwrap_err(), Error::SelectorTooCostly);
+    assert_eq!(
+        page::read(&"<p>".repeat(5000), &options, &page::Allowance::unlimited()).unwrap_err(),
+        Error::SelectorTooCostly
+    );
     assert_eq!(Selector::parse(&":not(".repeat(100)).unwrap_err(), Error::SelectorTooCostly);
 }
 
@@ -48,4 +51,27 @@ fn a_selector_that_takes_quadratic_time_is_refused() {
 fn a_large_data_uri_leaves_only_its_alt_text() {
     let html = format!("<p>See <img alt='the chart' src='data:image/png;base64,{}'>", "A".repeat(200_000));
     assert_eq!(read(&html).unwrap(), "See the chart");
+}
+
+#[test]
+fn a_conversion_stops_at_the_first_refusal() {
+    let html = "<p>A paragraph of <b>some</b> length.".repeat(20_000);
+    let mut granted = 0;
+    let read = |allowance| page::read(&html, &Options::default(), &allowance).map(drop);
+    read(page::Allowance::new(|_| {
+        granted += 1;
+        true
+    }))
+    .unwrap();
+    assert!(granted > 10);
+    for last in [1, granted / 2, granted] {
+        let mut asked = 0;
+        let allowance = page::Allowance::new(|_| {
+            asked += 1;
+            asked < last
+        });
+        assert_eq!(page::read(&html, &Options::default(), &allowance).unwrap_err(), Error::Stopped);
+        drop(allowance);
+        assert_eq!(asked, last);
+    }
 }

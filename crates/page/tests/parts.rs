@@ -1,6 +1,6 @@
 //! Shells, selectors, cuts and passages.
 
-use page::{Error, Options, Scope, Selector, Warning, first_part, needs_scripts, relevant};
+use page::{Error, Options, Scope, Selector, Warning, first_part, needs_scripts};
 
 #[test]
 fn shells_need_scripts_and_short_pages_do_not() {
@@ -43,15 +43,22 @@ fn a_selector_keeps_each_visible_match_once() {
         <table><tr><td>x<td>y<tr><td>z</table><script>if (a<b) go()</script>";
     let read = |source| {
         let selector = Selector::parse(source).unwrap();
-        let reading =
-            page::read(html, &Options { scope: Scope::Matches(&selector), ..Options::default() }).unwrap();
+        let reading = page::read(
+            html,
+            &Options { scope: Scope::Matches(&selector), ..Options::default() },
+            &page::Allowance::unlimited(),
+        )
+        .unwrap();
         (reading.text, reading.warning)
     };
     assert_eq!(read(".a, tr:has(td:nth-child(2))"), ("one\n\nx | y".to_owned(), None));
     assert_eq!(read("script"), (String::new(), Some(Warning::MatchesAreInvisible)));
     assert_eq!(read("h1"), (String::new(), None));
     assert_eq!(
-        Selector::parse("[data-k^='1'], SCRIPT").unwrap().outer_html(html).unwrap(),
+        Selector::parse("[data-k^='1'], SCRIPT")
+            .unwrap()
+            .outer_html(html, &page::Allowance::unlimited())
+            .unwrap(),
         "<div class=\"a\" data-k=\"1&amp;2\"><div class=\"a\">one</div><!--c--></div>\n<script>if (a<b) go()</script>"
     );
     assert_eq!(Selector::parse("p[").unwrap_err(), Error::InvalidSelector);
@@ -85,4 +92,8 @@ fn rows_from_a_long_table_keep_its_header() {
     let passages = relevant(&format!("| Name | Size |\n| --- | --- |\n{rows}"), "item321", 300);
     assert!(passages.starts_with("| Name | Size |\n| --- | --- |\n| item3"), "{passages}");
     assert!(passages.contains("| item321 | 321 |"), "{passages}");
+}
+
+fn relevant(text: &str, query: &str, max_chars: usize) -> String {
+    page::relevant(text, query, max_chars, &page::Allowance::unlimited()).unwrap()
 }

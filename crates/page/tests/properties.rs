@@ -24,10 +24,15 @@ fn read_every_way(html: &str) {
     let (url, selector) = ("http://site.test/".parse().unwrap(), Selector::parse("td, li, b ~ *").unwrap());
     for scope in [Scope::MainContent, Scope::WholePage, Scope::Matches(&selector)] {
         for plain in [false, true] {
-            page::read(html, &Options { scope, plain, url: Some(&url), scripts_ran: plain }).unwrap();
+            page::read(
+                html,
+                &Options { scope, plain, url: Some(&url), scripts_ran: plain },
+                &page::Allowance::unlimited(),
+            )
+            .unwrap();
         }
     }
-    selector.outer_html(html).unwrap();
+    selector.outer_html(html, &page::Allowance::unlimited()).unwrap();
     page::needs_scripts(html);
 }
 
@@ -60,8 +65,8 @@ proptest! {
 
     #[test]
     fn passages_fit_and_are_found_when_present(text in text(), max_chars in 1..200_usize) {
-        let passages = page::relevant(&text, "界", max_chars);
+        let passages = page::relevant(&text, "界", max_chars, &page::Allowance::unlimited()).unwrap();
         prop_assert!(passages.chars().count() <= max_chars);
-        prop_assert_eq!(page::relevant(&text, "界", usize::MAX).contains('界'), text.contains('界'));
+        prop_assert_eq!(page::relevant(&text, "界", usize::MAX, &page::Allowance::unlimited()).unwrap().contains('界'), text.contains('界'));
     }
 }

@@ -113,14 +113,14 @@ impl Log {
 }
 
 /// A running binary, killed when dropped. A failing test prints its log.
-pub(crate) struct Process {
-    pub child: Child,
-    pub log: Log,
+pub struct Process {
+    pub(crate) child: Child,
+    log: Log,
     _setup: Fetchgate,
 }
 
 impl Process {
-    pub fn start(setup: &Fetchgate, command: &mut Command) -> Process {
+    pub(crate) fn start(setup: &Fetchgate, command: &mut Command) -> Process {
         let mut child = command.stderr(std::process::Stdio::piped()).spawn().unwrap();
         let (log, lines) = (Log::default(), BufReader::new(child.stderr.take().unwrap()).lines());
         let written = log.clone();
@@ -130,7 +130,23 @@ impl Process {
         Process { child, log, _setup: setup.clone() }
     }
 
-    pub fn signal(&self, signal: Signal) {
+    pub fn log(&self) -> &Log {
+        &self.log
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.child.id()
+    }
+
+    pub fn terminate(&self) {
+        self.signal(Signal::TERM);
+    }
+
+    pub fn kill(&self) {
+        self.signal(Signal::KILL);
+    }
+
+    fn signal(&self, signal: Signal) {
         kill_process(Pid::from_child(&self.child), signal).unwrap();
     }
 

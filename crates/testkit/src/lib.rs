@@ -21,7 +21,7 @@ use std::time::{Duration, Instant};
 pub use certificates::Authority;
 pub use daemon::{Daemon, Refusing, free_port};
 pub use dns::Dns;
-pub use fetchgate::{Fetchgate, Log};
+pub use fetchgate::{Fetchgate, Log, Process};
 pub use origin::{Origin, Request};
 pub use outcome::{Door, Outcome};
 pub use proxy::{Behaviour, Proxy};

@@ -8,6 +8,7 @@ use btls::ssl::{NameType, SslAcceptor};
 use parking_lot::Mutex;
 
 use crate::listener::Listener;
+use crate::response::After;
 use crate::{Authority, Response};
 
 pub struct Origin {
@@ -101,10 +102,11 @@ impl Origin {
             };
             // A client may hang up at any point.
             let _ = match tls.as_ref().map(|tls| tls.accept(&socket)) {
-                None => converse(&socket, &socket, None, respond),
-                Some(Ok(tls)) => {
+                None => converse(&socket, &socket, None, respond).map(drop),
+                Some(Ok(mut tls)) => {
                     let name = tls.ssl().servername(NameType::HOST_NAME).map(str::to_owned);
-                    converse(tls, &socket, name, respond)
+                    converse(&mut tls, &socket, name, respond)
+                        .map(|after| _ = (after == After::ClosureAlert).then(|| tls.shutdown()))
                 }
                 Some(Err(_)) => Ok(()),
             };
@@ -157,14 +159,15 @@ fn converse(
     socket: &TcpStream,
     server_name: Option<String>,
     respond: impl Fn(Request) -> Response,
-) -> io::Result<()> {
+) -> io::Result<After> {
     let mut stream = BufReader::new(stream);
     loop {
         let request =
             Request { server_name: server_name.clone(), ..Request::read(&mut stream, socket.peer_addr()?)? };
         let is_head = request.method == "HEAD";
-        if !respond(request).play(stream.get_mut(), socket, is_head)? {
-            return Ok(());
+        match respond(request).play(stream.get_mut(), socket, is_head)? {
+            After::NextRequest => {}
+            after => return Ok(after),
         }
     }
 }

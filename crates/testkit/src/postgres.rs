@@ -1,21 +1,15 @@
 //! A real PostgreSQL from the system's packages, on a loopback address of its own.
 
-use std::{
-    fs,
-    hash::{BuildHasher, RandomState},
-    io::{Read, Write},
-    net::SocketAddr,
-    os::unix::{
-        fs::{MetadataExt, PermissionsExt},
-        process::CommandExt,
-    },
-    path::{Path, PathBuf},
-    process::{Child, Command, Stdio},
-    sync::{
-        OnceLock,
-        atomic::{AtomicU32, Ordering},
-    },
-};
+use std::fs;
+use std::hash::{BuildHasher, RandomState};
+use std::io::{Read, Write};
+use std::net::SocketAddr;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 const NOBODY: u32 = 65534;
 /// Below the ports handed out to clients, so that it is still free after a restart.

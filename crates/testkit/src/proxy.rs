@@ -24,6 +24,8 @@ pub enum Behaviour {
     Demands(&'static str),
     /// Forwards plain requests, and refuses every tunnel.
     OnlyForwards,
+    /// Sends an interim response before it opens a tunnel.
+    Hesitates,
 }
 
 pub struct Proxy {
@@ -92,6 +94,9 @@ impl Visit<'_> {
         let request = Request::read(&mut client, self.socket.peer_addr()?)?;
         self.seen.lock().push(request.clone());
         let (mut client, is_tunnel) = (client.into_inner(), request.method == "CONNECT");
+        if let Behaviour::Hesitates = self.behaviour {
+            client.write_all(b"HTTP/1.1 100 Continue\r\n\r\n")?;
+        }
         let mut refuse = |status: &str| {
             write!(client, "HTTP/1.1 {status}\r\nContent-Length: 0\r\nConnection: close\r\n\r\n")
         };
@@ -108,6 +113,7 @@ impl Visit<'_> {
                 return refuse("407 Proxy Authentication Required\r\nProxy-Authenticate: Basic");
             }
             Behaviour::OnlyForwards if is_tunnel => return refuse("403 Forbidden"),
+
             _ => {}
         }
         let target: http::Uri = request.target.parse().map_err(io::Error::other)?;

@@ -24,9 +24,18 @@ pub struct Response {
 enum Ending {
     KeepAlive,
     Close,
+    CloseTls,
     Reset,
     Stall,
     Repeat { piece: Vec<u8>, pause: Duration },
+}
+
+/// What a connection carries after a response.
+#[derive(PartialEq)]
+pub(crate) enum After {
+    NextRequest,
+    ClosureAlert,
+    Nothing,
 }
 
 /// Holds responses back until the test opens it.
@@ -109,21 +118,26 @@ impl Response {
         Response { ending: Ending::Stall, ..self }
     }
 
+    /// With a closure alert, which a plain close does not send.
+    pub fn then_close_tls(self) -> Response {
+        Response { ending: Ending::CloseTls, ..self }
+    }
+
     pub fn then_reset(self) -> Response {
         Response { ending: Ending::Reset, ..self }
     }
 
-    /// Whether the connection stays open for another request.
     pub(crate) fn play(
         self,
         stream: &mut (impl Read + Write),
         socket: &TcpStream,
         is_head: bool,
-    ) -> io::Result<bool> {
+    ) -> io::Result<After> {
         self.gate.iter().for_each(Gate::wait);
         stream.write_all(self.raw.as_ref().unwrap_or(&self.bytes(is_head)))?;
         match self.ending {
-            Ending::KeepAlive => return Ok(true),
+            Ending::KeepAlive => return Ok(After::NextRequest),
+            Ending::CloseTls => return Ok(After::ClosureAlert),
             Ending::Close => {}
             Ending::Reset => listener::reset(socket),
             Ending::Stall => drop(io::copy(stream, &mut io::sink())),
@@ -132,7 +146,7 @@ impl Response {
                 std::thread::sleep(pause);
             },
         }
-        Ok(false)
+        Ok(After::Nothing)
     }
 
     fn bytes(&self, is_head: bool) -> Vec<u8> {

@@ -2,13 +2,12 @@
 
 use std::io::Write;
 use std::net::{SocketAddr, TcpStream};
-use std::process::ExitStatus;
+use std::ops::{Deref, DerefMut};
 
-use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::fetchgate::Process;
-use crate::{Door, Fetchgate, Log, PATIENCE, eventually};
+use crate::{Door, Fetchgate, PATIENCE, eventually};
 
 const READY: &str = "HTTP listening on :";
 
@@ -53,9 +52,9 @@ impl Server {
         let mut process = Process::start(setup, command.stdout(std::process::Stdio::null()));
         eventually("the server listens", || {
             assert!(process.child.try_wait().unwrap().is_none(), "the server ended at once");
-            process.log.text().contains(READY)
+            process.log().text().contains(READY)
         });
-        let port = process.log.text().split_once(READY).unwrap().1.lines().next().unwrap().parse().unwrap();
+        let port = process.log().text().split_once(READY).unwrap().1.lines().next().unwrap().parse().unwrap();
         // A node that joins a shared database is given no keys.
         let file = std::fs::read_to_string(setup.data_dir().join("owner-keys.txt")).unwrap_or_default();
         let mut keys = file.split_whitespace().filter(|word| word.starts_with("pk_live_")).map(str::to_owned);
@@ -137,26 +136,6 @@ impl Server {
     pub fn with_key<'a>(&'a self, key: &'a str) -> Keyed<'a> {
         Keyed(self, key)
     }
-
-    pub fn log(&self) -> &Log {
-        &self.process.log
-    }
-
-    pub fn pid(&self) -> u32 {
-        self.process.child.id()
-    }
-
-    pub fn terminate(&self) {
-        self.process.signal(Signal::TERM);
-    }
-
-    pub fn kill(&self) {
-        self.process.signal(Signal::KILL);
-    }
-
-    pub fn wait(&mut self) -> ExitStatus {
-        self.process.wait()
-    }
 }
 
 impl Door for Keyed<'_> {
@@ -172,5 +151,19 @@ impl Door for Server {
     #[track_caller]
     fn request(&self, method: &str, params: Value) -> Value {
         self.with_key(&self.key).request(method, params)
+    }
+}
+
+impl Deref for Server {
+    type Target = Process;
+
+    fn deref(&self) -> &Process {
+        &self.process
+    }
+}
+
+impl DerefMut for Server {
+    fn deref_mut(&mut self) -> &mut Process {
+        &mut self.process
     }
 }

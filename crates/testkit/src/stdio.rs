@@ -1,16 +1,17 @@
 //! A client of `fetchgate stdio`. Several threads may use it at once.
 
 use std::io::{BufRead, BufReader, Write};
-use std::process::{ChildStdin, ExitStatus, Stdio as Pipe};
+use std::ops::{Deref, DerefMut};
+use std::process::{ChildStdin, Stdio as Pipe};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::SeqCst;
 
 use parking_lot::{Condvar, Mutex};
-use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::fetchgate::Process;
-use crate::{Door, Fetchgate, Log, PATIENCE};
+use crate::{Door, Fetchgate, PATIENCE};
 
 pub struct Stdio {
     process: Process,
@@ -96,28 +97,8 @@ impl Stdio {
         self.inbox.0.lock().messages.clone()
     }
 
-    pub fn log(&self) -> &Log {
-        &self.process.log
-    }
-
-    pub fn pid(&self) -> u32 {
-        self.process.child.id()
-    }
-
     pub fn close_input(&self) {
         self.input.lock().take();
-    }
-
-    pub fn terminate(&self) {
-        self.process.signal(Signal::TERM);
-    }
-
-    pub fn kill(&self) {
-        self.process.signal(Signal::KILL);
-    }
-
-    pub fn wait(&mut self) -> ExitStatus {
-        self.process.wait()
     }
 }
 
@@ -125,5 +106,19 @@ impl Door for Stdio {
     #[track_caller]
     fn request(&self, method: &str, params: Value) -> Value {
         self.reply(self.begin(method, params))
+    }
+}
+
+impl Deref for Stdio {
+    type Target = Process;
+
+    fn deref(&self) -> &Process {
+        &self.process
+    }
+}
+
+impl DerefMut for Stdio {
+    fn deref_mut(&mut self) -> &mut Process {
+        &mut self.process
     }
 }

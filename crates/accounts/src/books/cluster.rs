@@ -4,23 +4,24 @@
 //! writes the result, in two round trips. Each node writes what its own calls hold as a total, so a
 //! failed write is mended by the next, and the holds of a node that falls silent stop counting.
 
-use std::{mem::take, sync::Arc};
+use std::mem::take;
+use std::sync::Arc;
 
 use parking_lot::Mutex;
-use tokio::{sync::oneshot, time::timeout};
+use tokio::sync::oneshot;
+use tokio::time::timeout;
 
-use super::{
-    Desk, Rule,
-    journal::Ending,
-    node::{Decision, HEARTBEAT, Node, Step},
-};
-use crate::{AccountId, Refusal, meter::Charge};
+use super::journal::Ending;
+use super::node::{Decision, HEARTBEAT, Node, Step};
+use super::{Desk, Rule};
+use crate::meter::Charge;
+use crate::{AccountId, Refusal};
 
 /// Keeps a transaction short however many steps wait.
 const MAX_GROUP: usize = 1000;
 
 pub(super) struct Cluster {
-    desk: Desk,
+    pub desk: Desk,
     queue: Mutex<Queue>,
 }
 

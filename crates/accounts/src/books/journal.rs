@@ -1,18 +1,17 @@
 //! Ended calls as statements: the ledger's entries, usage by day and the list of recent calls.
 
-use std::{collections::HashMap, sync::Arc};
+use std::collections::HashMap;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use uuid::Uuid;
 
-use crate::{
-    AccountId, Identity, Outcome, Prices, Service, clock,
-    meter::{CallId, Charge, Meter, Tally},
-    store::{Statement, Value, insert_rows, sql, values},
-};
+use crate::meter::{CallId, Charge, Meter, Tally};
+use crate::store::{Statement, Value, insert_rows, sql, values};
+use crate::{AccountId, Identity, Outcome, Prices, Service, clock};
 
 /// Each account's list of recent calls is a ring of this many rows.
-pub(crate) const RECENT_CALLS: u64 = 200;
+pub const RECENT_CALLS: u64 = 200;
 /// While the store is down, statistics wait in memory for this many calls. Later ones are not counted.
 const MAX_WAITING: usize = 100_000;
 

@@ -1,22 +1,18 @@
 //! This node's transactions on a shared store, and how it recovers from one that failed.
 
-use std::{
-    collections::{BTreeSet, HashMap},
-    mem::take,
-    time::Duration,
-};
+use std::collections::{BTreeSet, HashMap};
+use std::mem::take;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
-use tokio::{sync::oneshot, time::Instant};
+use tokio::sync::oneshot;
+use tokio::time::Instant;
 
-use super::{
-    Desk,
-    journal::{self, Ending, Meters, Record, Reversal},
-};
-use crate::{
-    AccountId, Error, Outcome, Prices, Refusal,
-    meter::{Charge, Held, Meter, meter_columns},
-    store::{Durability, Row, Statement, sql},
-};
+use super::Desk;
+use super::journal::{self, Ending, Meters, Record, Reversal};
+use crate::meter::{Charge, Held, Meter, meter_columns};
+use crate::store::{Durability, Row, Statement, sql};
+use crate::{AccountId, Error, Outcome, Prices, Refusal};
 
 /// A node with running calls shows that it lives this often. [`held_by_nodes`] waits 10 s for that.
 pub(super) const HEARTBEAT: Duration = Duration::from_secs(1);
@@ -69,7 +65,6 @@ pub(super) struct Node<'a> {
     /// commit is reversed.
     in_doubt: HashMap<u64, Reversal>,
     last_seen: Option<Instant>,
-    reachable: bool,
 }
 
 impl<'a> Node<'a> {
@@ -83,7 +78,6 @@ impl<'a> Node<'a> {
             group: 0,
             in_doubt: HashMap::new(),
             last_seen: None,
-            reachable: true,
         }
     }
 
@@ -99,17 +93,16 @@ impl<'a> Node<'a> {
     pub async fn run(&mut self, mut steps: Vec<Step>) -> bool {
         let mut group = Group::default();
         let result = self.commit(&mut steps, &mut group).await;
-        match (&result, self.reachable) {
-            (Err(error), true) => tracing::error!(%error, "calls are refused until the store answers"),
-            (Ok(()), false) => tracing::info!("the store answers again"),
+        match (&result, self.desk.is_failing.swap(result.is_err(), Relaxed)) {
+            (Err(error), false) => tracing::error!(%error, "calls are refused until the store answers"),
+            (Ok(()), true) => tracing::info!("the store answers again"),
             _ => {}
         }
-        self.reachable = result.is_ok();
         match result {
             Ok(()) => group.answers.into_iter().for_each(|answer| answer(true)),
             Err(_) => self.fail(steps, group),
         }
-        self.reachable
+        result.is_ok()
     }
 
     async fn commit(&mut self, steps: &mut Vec<Step>, group: &mut Group) -> Result<(), Error> {

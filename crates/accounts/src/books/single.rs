@@ -2,23 +2,21 @@
 //!
 //! Holds are never stored, so a crash strands none.
 
-use std::{collections::HashSet, mem::take, sync::Arc, time::Duration};
+use std::collections::HashSet;
+use std::mem::take;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use parking_lot::Mutex;
-use tokio::{
-    sync::oneshot,
-    time::{Instant, timeout_at},
-};
+use tokio::sync::oneshot;
+use tokio::time::{Instant, timeout_at};
 
-use super::{
-    Desk, Rule,
-    journal::{self, Ending, Meters, Record},
-};
-use crate::{
-    AccountId, Refusal,
-    meter::{Charge, Meter, meter_columns},
-    store::{Durability, sql},
-};
+use super::journal::{self, Ending, Meters, Record};
+use super::{Desk, Rule};
+use crate::meter::{Charge, Meter, meter_columns};
+use crate::store::{Durability, sql};
+use crate::{AccountId, Refusal};
 
 /// A commit survives the death of the process at once, and a power cut when its period ends.
 const PERIOD: Duration = Duration::from_millis(250);
@@ -26,7 +24,7 @@ const PERIOD: Duration = Duration::from_millis(250);
 const EAGER_GROUPS: u32 = 25;
 
 pub(super) struct Single {
-    desk: Desk,
+    pub desk: Desk,
     /// One lock for meters and queue, so that a stored tally always matches the stored ledger.
     state: Mutex<State>,
 }
@@ -210,6 +208,7 @@ impl Single {
             journal::keep(&mut state.uncounted, records);
         }
         if let Err(error) = &result {
+            self.desk.is_failing.store(true, Relaxed);
             tracing::error!(%error, "ended calls could not be stored; none of them is charged");
         }
         for waiter in waiters {

@@ -1,15 +1,14 @@
 //! Connected apps, from a person's consent to their end.
 
-use std::{collections::HashMap, time::Duration};
+use std::collections::HashMap;
+use std::time::Duration;
 
 use jiff::Timestamp;
 
 use super::{Client, new_id, secret};
-use crate::{
-    AccountId, Accounts, Error, Page,
-    identity::hash,
-    store::{Durability, Row, sql},
-};
+use crate::identity::hash;
+use crate::store::{Durability, Row, sql};
+use crate::{AccountId, Accounts, Error, Page};
 
 pub(super) const CODE_LIFETIME: Duration = Duration::from_mins(5);
 /// An ended app is remembered this long, so that its tokens can say why they fail.

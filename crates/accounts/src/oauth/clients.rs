@@ -3,11 +3,9 @@
 use bytes::Bytes;
 
 use super::{new_id, secret};
-use crate::{
-    Accounts, Error,
-    identity::hash,
-    store::{Durability, Row, sql},
-};
+use crate::identity::hash;
+use crate::store::{Durability, Row, sql};
+use crate::{Accounts, Error};
 
 /// Anyone may register, so a client that nobody has approved is forgotten after this many newer ones.
 pub(super) const MAX_UNUSED_CLIENTS: u64 = 10_000;

@@ -1,13 +1,12 @@
 //! People who showed a managing key to the dashboard.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
+use std::time::Duration;
 
 use super::secret;
-use crate::{
-    Accounts, AuthError, Error, Identity,
-    identity::hash,
-    store::{Durability, Row, sql},
-};
+use crate::identity::hash;
+use crate::store::{Durability, Row, sql};
+use crate::{Accounts, AuthError, Error, Identity};
 
 pub const SIGN_IN_LIFETIME: Duration = Duration::from_hours(12);
 /// A further sign-in with one key ends its oldest.

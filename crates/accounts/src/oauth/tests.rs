@@ -6,17 +6,13 @@ use futures_util::future::join_all;
 use tempfile::TempDir;
 use testkit::postgres::Postgres;
 
-use super::{
-    apps::{CODE_LIFETIME, MAX_APPS},
-    clients::MAX_UNUSED_CLIENTS,
-    sign_ins::MAX_SIGN_INS,
-    tokens::{ACCESS_TOKENS_KEPT, REFRESH_LIFETIME},
-    *,
-};
-use crate::{
-    AccountId, AuthError, Clock, Error, Location, OWNER, Options, Page, Role, move_to_postgres,
-    store::{Row, sql},
-};
+use super::apps::{CODE_LIFETIME, MAX_APPS};
+use super::clients::MAX_UNUSED_CLIENTS;
+use super::sign_ins::MAX_SIGN_INS;
+use super::tokens::{ACCESS_TOKENS_KEPT, REFRESH_LIFETIME};
+use super::*;
+use crate::store::{Row, sql};
+use crate::{AccountId, AuthError, Clock, Error, Location, OWNER, Options, Page, Role, move_to_postgres};
 
 const REDIRECT: &str = "https://app.example/back";
 const MOMENT: Duration = Duration::from_millis(1);

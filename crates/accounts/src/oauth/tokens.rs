@@ -6,12 +6,10 @@ use bytes::Bytes;
 use sha2::{Digest, Sha256};
 
 use super::{PREFIX, secret};
-use crate::{
-    Accounts, AuthError, Error,
-    identity::{Bearer, hash},
-    keys::random_text,
-    store::{Durability, Row, sql},
-};
+use crate::identity::{Bearer, hash};
+use crate::keys::random_text;
+use crate::store::{Durability, Row, sql};
+use crate::{Accounts, AuthError, Error};
 
 pub const ACCESS_LIFETIME: Duration = Duration::from_hours(1);
 /// An app that does not refresh for this long needs a new consent.

@@ -1,22 +1,18 @@
 //! One private file a payload: the owner's hash, the header's length, the header, the body.
 //! Its modification time is its age. Nobody knows an id before its file is whole.
 
-use std::{
-    cmp::Reverse,
-    fs::{self, File},
-    io::{self, ErrorKind, Read, Write},
-    path::{Path, PathBuf},
-    time::SystemTime,
-};
+use std::cmp::Reverse;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use bytes::{Buf, Bytes};
 use uuid::Uuid;
 
 use super::{Filed, MIN_SIZE, Payload};
-use crate::{
-    Error, clock,
-    store::{create_private_folder, private_file},
-};
+use crate::store::{create_private_folder, private_file};
+use crate::{Error, clock};
 
 const EXTENSION: &str = "payload";
 

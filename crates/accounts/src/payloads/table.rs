@@ -3,10 +3,8 @@
 use uuid::Uuid;
 
 use super::{Filed, Payload};
-use crate::{
-    Error,
-    store::{Durability, Store, sql},
-};
+use crate::Error;
+use crate::store::{Durability, Store, sql};
 
 pub(super) async fn put(store: &Store, filed: Filed) -> Result<(), Error> {
     let insert = sql!(

@@ -1,16 +1,17 @@
 //! PostgreSQL: a small pool, with the statements of one step sent together.
 
-use std::{pin::pin, time::Duration};
+use std::pin::pin;
+use std::time::Duration;
 
 use bytes::{Bytes, BytesMut};
 use deadpool_postgres::{Manager, Object, Pool, PoolError};
-use futures_util::{TryStreamExt, future::maybe_done, poll};
-use tokio_postgres::{
-    Config,
-    types::{FromSql, IsNull, ToSql, Type, to_sql_checked},
-};
+use futures_util::future::maybe_done;
+use futures_util::{TryStreamExt, poll};
+use tokio_postgres::Config;
+use tokio_postgres::types::{FromSql, IsNull, ToSql, Type, to_sql_checked};
 
-use super::{Durability, PROMPT, Row, Rows, Statement, Value, sql, tls::Tls};
+use super::tls::Tls;
+use super::{Durability, PROMPT, Row, Rows, Statement, Value, sql};
 use crate::Error;
 
 const MAX_CONNECTIONS: usize = 7;

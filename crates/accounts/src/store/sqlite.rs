@@ -1,18 +1,14 @@
 //! SQLite: one connection that writes and one that reads, each used on a blocking thread.
 
-use std::{
-    fs::{File, TryLockError},
-    io::ErrorKind,
-    path::{Path, PathBuf},
-    sync::Arc,
-    time::Duration,
-};
+use std::fs::{File, TryLockError};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
-use rusqlite::{
-    Connection, ErrorCode, ToSql,
-    types::{Assign, ValueRef},
-};
+use rusqlite::types::{Assign, ValueRef};
+use rusqlite::{Connection, ErrorCode, ToSql};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
 use super::{Durability, PROMPT, Row, Rows, Statement, Value, blocking, create_private_folder, private_file};

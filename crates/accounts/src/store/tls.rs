@@ -1,26 +1,21 @@
 //! The database URL, and TLS as its `sslmode` and `sslrootcert` ask, with the meanings they have in libpq.
 
-use std::{
-    io,
-    pin::Pin,
-    task::{Context, Poll},
-};
+use std::io;
+use std::pin::Pin;
+use std::task::{Context, Poll};
 
-use btls::{
-    error::ErrorStack,
-    hash::MessageDigest,
-    nid::Nid,
-    ssl::{SslConnector, SslMethod, SslVerifyMode},
-    x509::{X509, store::X509StoreBuilder},
-};
+use btls::error::ErrorStack;
+use btls::hash::MessageDigest;
+use btls::nid::Nid;
+use btls::ssl::{SslConnector, SslMethod, SslVerifyMode};
+use btls::x509::X509;
+use btls::x509::store::X509StoreBuilder;
 use futures_util::future::BoxFuture;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio_btls::SslStream;
-use tokio_postgres::{
-    Config, Socket,
-    config::SslMode,
-    tls::{ChannelBinding, MakeTlsConnect, TlsConnect, TlsStream},
-};
+use tokio_postgres::config::SslMode;
+use tokio_postgres::tls::{ChannelBinding, MakeTlsConnect, TlsConnect, TlsStream};
+use tokio_postgres::{Config, Socket};
 
 use super::postgres::BoxError;
 use crate::Error;

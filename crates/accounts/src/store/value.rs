@@ -1,6 +1,7 @@
 //! Statements going in and rows coming out.
 
-use std::{borrow::Cow, fmt::Write};
+use std::borrow::Cow;
+use std::fmt::Write;
 
 use bytes::Bytes;
 use jiff::Timestamp;

@@ -76,7 +76,9 @@ async fn a_place_is_free_as_soon_as_its_call_ends(site: Site) {
 
     // A caller that leaves while it is being admitted keeps no place.
     let identity = team.identity(&b).await;
-    let _ = futures_util::FutureExt::now_or_never(b.admit(&identity, admission(Service::Auto, None)));
+    let _ = futures_util::FutureExt::now_or_never(
+        b.admit(&identity, admission(Service::Auto, Some(Operation::Single))),
+    );
     assert_eq!(team.single(&b).await.unwrap().quota().concurrency, 1);
 }
 
@@ -84,7 +86,7 @@ async fn the_day_ends_at_midnight_and_reading_is_not_counted(site: Site) {
     let [a, b] = site.nodes().await;
     let team = team(&a, "team", AccountChange { daily_limit: Some(1), ..metered(0) }, 2).await;
     team.single(&a).await.unwrap().settle(SINGLE).await.unwrap();
-    let reading = b.admit_reading(&team.identity(&b).await, Service::Auto).await.unwrap();
+    let reading = b.admit(&team.identity(&b).await, admission(Service::Auto, None)).await.unwrap();
     assert_eq!(reading.settle(SINGLE).await.unwrap().credits, Some(0));
 
     a.credit(team.id, 2).await.unwrap();

@@ -1,8 +1,12 @@
 //! Random steps against a model that keeps a plain list of events and counts them afresh each time.
 
 use accounts::{AccountChange, Accounts, Limits, Operation, Outcome, Prices, Refusal, Ticket};
-use jiff::{Timestamp, civil::Date, tz::Offset};
-use rand::{Rng, SeedableRng, rngs::StdRng, seq::IndexedRandom};
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::Offset;
+use rand::rngs::StdRng;
+use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
 
 use crate::site::{Site, admission, metered, team};
 

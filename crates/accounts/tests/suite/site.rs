@@ -1,6 +1,7 @@
 //! A store with a manual clock, and shorthands for calls.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
+use std::time::Duration;
 
 use accounts::{
     AccountChange, AccountId, Accounts, Admission, Clock, Identity, Location, NewKey, Operation, Options,
@@ -100,6 +101,6 @@ impl Team {
     }
 
     pub async fn auto(&self, node: &Accounts) -> Result<Ticket, Refusal> {
-        node.admit(&self.identity(node).await, admission(Service::Auto, None)).await
+        node.admit(&self.identity(node).await, admission(Service::Auto, Some(Operation::Single))).await
     }
 }

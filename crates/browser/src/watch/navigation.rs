@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use contract::defense::is_refusal;
 use contract::{Failure, Hop};
 use http::{HeaderName, HeaderValue, header};
 use tokio::time::Instant;
@@ -143,14 +144,14 @@ impl Navigation {
         let id = paused.request_id.clone();
         let Some(answer) = Answer::of(paused).filter(|_| self.ending.is_none()) else { return Verdict::Drop };
         let (hop, url) = (&answer.hop, answer.url.clone());
-        if matches!(hop.status, 301..=303 | 307 | 308) && hop.headers.contains_key(header::LOCATION) {
+        if hop.location().is_some() {
             self.redirects.push(answer);
             return Verdict::Show;
         }
         let is_first = self.documents == 0;
         let (verdict, ending) = match Content::of(hop) {
             _ if matches!(hop.status, 204 | 205 | 304) => (Verdict::Drop, is_first.then_some(Ending::Empty)),
-            Content::Markup if self.accepts_refusal && is_refusal(hop) => {
+            Content::Markup if self.accepts_refusal && is_refusal(hop.status) => {
                 (Verdict::Hold, Some(Ending::Bytes(id)))
             }
             Content::Markup => (Verdict::Show, None),
@@ -233,7 +234,7 @@ impl Navigation {
             } else {
                 0
             };
-            self.was_refused |= before.is_some_and(|before| is_refusal(&before.hop));
+            self.was_refused |= before.is_some_and(|before| is_refusal(before.hop.status));
         }
     }
 }
@@ -257,11 +258,6 @@ impl Answer {
         };
         Some(Answer { request: paused.network_id, url, hop })
     }
-}
-
-/// The statuses under which bot checks are served.
-fn is_refusal(hop: &Hop) -> bool {
-    matches!(hop.status, 403 | 429 | 503)
 }
 
 enum Content {

@@ -63,8 +63,10 @@ fn read(id: &str, document: &[u8]) -> Result<Client, Refusal> {
     if metadata.client_name.is_none() {
         return Err(invalid("It has no client_name."));
     }
-    let can_be_public = metadata.token_endpoint_auth_method.as_ref().is_none_or(|method| method == "none")
-        || metadata.token_endpoint_auth_methods_supported.as_ref().is_some_and(|all| has(all, "none"));
+    let can_be_public = match &metadata.token_endpoint_auth_methods_supported {
+        Some(methods) => has(methods, "none"),
+        None => metadata.token_endpoint_auth_method.as_ref().is_none_or(|method| method == "none"),
+    };
     if !can_be_public {
         return Err(invalid("Its token_endpoint_auth_method must be none."));
     }

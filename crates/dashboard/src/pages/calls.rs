@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use accounts::{AccountId, RecentCall};
+use accounts::{AccountId, RECENT_CALLS, RecentCall};
 use jiff::Timestamp;
 use maud::{Markup, html};
 
@@ -14,9 +14,6 @@ use crate::view::format::{ago, count, milliseconds};
 use crate::view::{self, Section};
 use crate::{Site, State};
 
-/// All that the store keeps.
-const CALLS: u64 = 200;
-
 pub struct Calls {
     calls: Vec<RecentCall>,
     /// The names of keys and apps, by id.
@@ -25,7 +22,7 @@ pub struct Calls {
 }
 
 pub async fn show(site: State, person: Person, query: Fields) -> Result<Markup, Problem> {
-    let mut calls = Calls::latest(&site, person.identity.account_id(), CALLS).await?;
+    let mut calls = Calls::latest(&site, person.identity.account_id(), RECENT_CALLS).await?;
     let (only_failed, has_calls) = (query.text("show") == "failed", !calls.calls.is_empty());
     calls.calls.retain(|call| !only_failed || Outcome::of(&call.code) == Outcome::Failed);
     let filter = html! {
@@ -38,7 +35,8 @@ pub async fn show(site: State, person: Person, query: Fields) -> Result<Markup, 
         true => view::empty("No failures", html! { "None of the latest calls failed." }),
         false => calls.table(),
     };
-    let lead = format!("The latest {CALLS} calls that were let in. Their URLs are kept without the query.");
+    let lead =
+        format!("The latest {RECENT_CALLS} calls that were let in. Their URLs are kept without the query.");
     Ok(view::page(&person, Section::Calls, "Calls", lead, view::card("Newest first", filter, table)))
 }
 

@@ -52,10 +52,7 @@ pub async fn call(site: State, Submission(person, form): Submission) -> Markup {
 }
 
 fn arguments(form: &Fields) -> Value {
-    let url = form.text("url");
-    // People type a site's name as they would in a browser.
-    let url = if url.contains("://") { url.to_owned() } else { format!("https://{url}") };
-    json!({"url": url, "format": form.get("format").unwrap_or("markdown"), "max_chars": SHOWN_CHARS})
+    json!({"url": form.text("url"), "format": form.get("format").unwrap_or("markdown"), "max_chars": SHOWN_CHARS})
 }
 
 fn page(person: &Person, form: &Fields, result: Markup) -> Markup {

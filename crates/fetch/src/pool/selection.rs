@@ -4,7 +4,6 @@
 //! first try goes to an untried exit about as often as untried exits have proved good there, so a
 //! healthy pool rotates evenly and a poor one sticks to what works. Retries prefer what works.
 
-use std::collections::{HashMap, VecDeque};
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,14 +13,10 @@ use lru::LruCache;
 use tokio::time::Instant;
 
 use super::Exit;
+use super::roster::Roster;
+use super::standing::{Rank, Standing};
 
 const HOSTS: NonZeroUsize = NonZeroUsize::new(2048).unwrap();
-const REFUSALS_PER_HOST: NonZeroUsize = NonZeroUsize::new(256).unwrap();
-const WELCOME_PER_HOST: usize = 64;
-const REFUSAL_MEMORY: Duration = Duration::from_secs(600);
-/// How many exits are looked at for a proven one, once an untried one is in hand.
-const WINDOW: usize = 32;
-const LEAST_CURIOSITY: f64 = 0.05;
 const HEDGE_AFTER: (Duration, Duration) = (Duration::from_millis(200), Duration::from_secs(2));
 
 pub struct Selector {
@@ -30,30 +25,6 @@ pub struct Selector {
     /// A moving average.
     connect_time: Duration,
     turn: usize,
-}
-
-pub struct Roster {
-    exits: Vec<Arc<Exit>>,
-    by_key: HashMap<u64, Arc<Exit>>,
-    /// By country (empty for any) and whether premium.
-    groups: HashMap<(String, bool), Group>,
-}
-
-#[derive(Default)]
-struct Group {
-    exits: Vec<Arc<Exit>>,
-    /// Where the next search starts.
-    start: usize,
-}
-
-/// How one host treats the exits.
-struct Standing {
-    welcome: VecDeque<u64>,
-    refused: LruCache<u64, Instant>,
-    /// A moving average of how often an exit that was new here got in.
-    newcomer_success: f64,
-    /// Grows with each call; at 1, a call tries a newcomer.
-    curiosity: f64,
 }
 
 pub struct Wanted<'a> {
@@ -83,60 +54,6 @@ pub enum Verdict {
     Unreached,
     /// The exit itself is dead or silent.
     Faulty,
-}
-
-/// Better first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Rank {
-    Proven,
-    Untried,
-    RefusedAt(Instant),
-    Cooling(u32),
-    BenchedFor(Duration),
-}
-
-impl Roster {
-    pub fn new(exits: Vec<Exit>) -> Roster {
-        let exits: Vec<Arc<Exit>> = exits.into_iter().map(Arc::new).collect();
-        let mut groups: HashMap<_, Group> = HashMap::new();
-        for exit in &exits {
-            for country in exit.country.iter().cloned().chain([String::new()]) {
-                groups.entry((country, exit.premium)).or_default().exits.push(exit.clone());
-            }
-        }
-        Roster { by_key: exits.iter().map(|exit| (exit.key, exit.clone())).collect(), exits, groups }
-    }
-}
-
-impl Standing {
-    fn new() -> Standing {
-        Standing {
-            welcome: VecDeque::new(),
-            refused: LruCache::sparse(REFUSALS_PER_HOST),
-            newcomer_success: 1.0,
-            curiosity: 0.0,
-        }
-    }
-
-    fn wants_newcomer(&mut self) -> bool {
-        // Squared, which keeps the expected waste under 0.15 attempts a call at any success rate.
-        self.curiosity += self.newcomer_success.powi(2).max(LEAST_CURIOSITY);
-        let wants = self.curiosity >= 1.0;
-        self.curiosity = self.curiosity.fract();
-        wants
-    }
-
-    fn rank(&self, exit: &Exit, now: Instant) -> Rank {
-        let health = exit.health();
-        let refused = self.refused.peek(&exit.key).filter(|at| now.duration_since(**at) < REFUSAL_MEMORY);
-        match (health.benched_for(now), health.cooling_for(now), refused) {
-            (Some(wait), ..) => Rank::BenchedFor(wait),
-            (_, Some(_), _) => Rank::Cooling(health.faults_in_a_row),
-            (.., Some(at)) => Rank::RefusedAt(*at),
-            _ if health.is_proven() => Rank::Proven,
-            _ => Rank::Untried,
-        }
-    }
 }
 
 impl Selector {
@@ -175,7 +92,7 @@ impl Selector {
         let welcome = standing.welcome.iter().position(fits);
         if welcome.is_none() || explores {
             self.turn = self.turn.wrapping_add(1);
-            match (search(&mut self.roster, standing, wanted, self.turn, explores, now), welcome) {
+            match (self.roster.search(standing, wanted, self.turn, explores, now), welcome) {
                 (Some((Rank::Proven | Rank::Untried, exit)), _) => return Ok(exit),
                 (Some((Rank::BenchedFor(wait), _)), None) => return Err(NoExit::AllCooling(wait)),
                 (found, None) => return found.map(|(_, exit)| exit).ok_or(NoExit::NoneFits),
@@ -199,24 +116,7 @@ impl Selector {
             Verdict::Unreached => {}
             Verdict::Faulty => exit.failed(now),
         }
-        let standing = self.hosts.get_or_insert_mut_ref(host, Standing::new);
-        let place = standing.welcome.iter().position(|key| *key == exit.key);
-        let got_in = verdict == Verdict::Welcome;
-        if place.is_none() {
-            standing.newcomer_success += (f64::from(got_in) - standing.newcomer_success) * 0.15;
-        }
-        match (got_in, place) {
-            (true, None) => {
-                standing.welcome.truncate(WELCOME_PER_HOST - 1);
-                standing.welcome.push_back(exit.key);
-                standing.refused.pop(&exit.key);
-            }
-            (false, Some(place)) => drop(standing.welcome.remove(place)),
-            _ => {}
-        }
-        if matches!(verdict, Verdict::Refused | Verdict::Unreached) {
-            standing.refused.put(exit.key, now);
-        }
+        self.hosts.get_or_insert_mut_ref(host, Standing::new).learn(exit, verdict, now);
     }
 
     pub fn connected_in(&mut self, time: Duration) {
@@ -238,46 +138,10 @@ impl Wanted<'_> {
     }
 }
 
-/// The best exit that the host has not welcomed yet. It reads a whole group only when all of it is bad.
-fn search(
-    roster: &mut Roster,
-    standing: &Standing,
-    wanted: &Wanted,
-    turn: usize,
-    explores: bool,
-    now: Instant,
-) -> Option<(Rank, Arc<Exit>)> {
-    let any = [String::new()];
-    let countries = if wanted.countries.is_empty() { &any } else { wanted.countries };
-    let mut best: Option<(Rank, Arc<Exit>)> = None;
-    for country in countries.iter().cycle().skip(turn % countries.len()).take(countries.len()) {
-        let Some(Group { exits, start }) = roster.groups.get_mut(&(country.clone(), wanted.premium)) else {
-            continue;
-        };
-        let from = *start;
-        for step in 0..exits.len() {
-            let place = (from + step) % exits.len();
-            let exit = &exits[place];
-            let rank = standing.rank(exit, now);
-            let is_better = best.as_ref().is_none_or(|(best, _)| rank < *best);
-            let is_known = rank <= Rank::Untried && standing.welcome.contains(&exit.key);
-            if is_better && !is_known && !wanted.skip.contains(&exit.key) {
-                best = Some((rank, exit.clone()));
-                *start = place + 1;
-            }
-            match best {
-                Some((Rank::Proven, _)) => return best,
-                Some((Rank::Untried, _)) if explores || step >= WINDOW => return best,
-                _ => {}
-            }
-        }
-    }
-    best
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::pool::standing::{REFUSALS_PER_HOST, WELCOME_PER_HOST};
 
     fn selector(exits: usize) -> Selector {
         let list: String = (0..exits).map(|number| format!("exit{number}.example:80\n")).collect();

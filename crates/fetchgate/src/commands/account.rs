@@ -1,12 +1,10 @@
 //! `fetchgate account`.
 
-pub mod output;
-
 use accounts::{Account, AccountChange, Feature, Page, Role, Usage};
 use serde_json::json;
 
+use super::output::{Output, limit, table};
 use crate::settings::Settings;
-use output::{Output, limit, table};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -3,6 +3,8 @@
 mod browser;
 mod proxies;
 
+use std::fmt;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use accounts::{Location, Role};
@@ -25,18 +27,23 @@ pub struct Report {
 
 impl Report {
     pub fn ok(&mut self, part: &str, finding: &str) {
-        println!("ok    {part}: {finding}");
+        say(format_args!("ok    {part}: {finding}"));
     }
 
     /// For something that is missing but not needed.
     pub fn warn(&mut self, part: &str, finding: &str, remedy: &str) {
-        println!("warn  {part}: {finding}\n      {remedy}");
+        say(format_args!("warn  {part}: {finding}\n      {remedy}"));
     }
 
     pub fn fail(&mut self, part: &str, finding: &str, remedy: &str) {
         self.has_failure = true;
-        println!("FAIL  {part}: {finding}\n      {remedy}");
+        say(format_args!("FAIL  {part}: {finding}\n      {remedy}"));
     }
+}
+
+/// The exit status still gives the verdict if the report cannot be written.
+fn say(line: fmt::Arguments) {
+    let _ = writeln!(io::stdout(), "{line}");
 }
 
 pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<ExitCode> {

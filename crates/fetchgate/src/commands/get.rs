@@ -1,18 +1,20 @@
 //! `fetchgate get`: one call, with the whole page on standard output.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, StdoutLock, Write};
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use contract::{Action, Content, Reply, Rope, Tool};
 use gateway::Caller;
 use serde_json::{Value, json};
+use signal_hook::low_level::emulate_default_handler;
 
+use super::output;
 use crate::settings::Settings;
+use crate::termination::Termination;
 
 /// `EX_TEMPFAIL` of sysexits.h.
 const TRY_AGAIN: u8 = 75;
-const REDIRECTS: u8 = 20;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -47,16 +49,22 @@ pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<Ex
     let mut call =
         json!({"url": url, "format": format, "selector": selector, "query": query, "max_chars": 0});
     if tool != Tool::Browser {
-        call["followRedirects"] = REDIRECTS.into();
+        call["followRedirects"] = contract::MAX_REDIRECTS.into();
     }
     let gateway = settings.local_gateway()?;
-    let reply = gateway.call(&Caller::Local, tool, call).await.reply;
+    let mut termination = Termination::listen()?;
+    let answered = tokio::select! {
+        answer = gateway.call(&Caller::Local, tool, call) => Ok(answer.reply),
+        signal = termination.requested() => Err(signal),
+    };
     gateway.close().await;
-
-    match print(&reply, json) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => return Err(error.into()),
-        _ => {}
-    }
+    termination.stop_listening()?;
+    let reply = match answered {
+        Ok(reply) => reply,
+        // A shell stops its loop only for a command that the signal itself has ended.
+        Err(signal) => return Ok(emulate_default_handler(signal).map(|()| ExitCode::FAILURE)?),
+    };
+    output::print(|out| print(&reply, json, out))?;
     Ok(match reply.failure.map(|failure| failure.next.action) {
         None => ExitCode::SUCCESS,
         Some(Action::Wait) => TRY_AGAIN.into(),
@@ -64,7 +72,7 @@ pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<Ex
     })
 }
 
-fn print(reply: &Reply, as_json: bool) -> io::Result<()> {
+fn print(reply: &Reply, as_json: bool, out: &mut StdoutLock) -> io::Result<()> {
     for warning in reply.fields.get("warnings").and_then(Value::as_array).into_iter().flatten() {
         eprintln!("fetchgate: warning: {}", warning.as_str().unwrap_or_default());
     }
@@ -72,7 +80,7 @@ fn print(reply: &Reply, as_json: bool) -> io::Result<()> {
         let advice = failure.next.tool.map(|tool| format!(" Next: --tool {tool}.")).unwrap_or_default();
         eprintln!("fetchgate: {failure} {}{advice}", failure.hint);
     }
-    let mut out = io::stdout().lock();
+
     if as_json {
         let mut rope = Rope::default();
         reply.write_structured(&mut rope);
@@ -80,7 +88,7 @@ fn print(reply: &Reply, as_json: bool) -> io::Result<()> {
         rope.into_pieces().iter().try_for_each(|piece| out.write_all(piece))?;
     } else if reply.failure.is_none() {
         match &reply.content {
-            Content::Text(text) | Content::Json(text) if io::IsTerminal::is_terminal(&out) => {
+            Content::Text(text) | Content::Json(text) if out.is_terminal() => {
                 // A page must not be able to send commands to the terminal.
                 let shown =
                     text.replace(|letter: char| letter.is_control() && !matches!(letter, '\n' | '\t'), "");
@@ -89,5 +97,5 @@ fn print(reply: &Reply, as_json: bool) -> io::Result<()> {
             content => out.write_all(content.as_bytes())?,
         }
     }
-    out.flush()
+    Ok(())
 }

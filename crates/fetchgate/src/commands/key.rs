@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use accounts::{Key, NewKey, Page, Role};
 use anyhow::Context;
 
-use super::account::output::{Output, limit, table};
+use super::output::{Output, limit, table};
 use crate::settings::Settings;
 
 #[derive(clap::Subcommand)]

@@ -6,21 +6,16 @@ use std::process::ExitCode;
 use gateway::shape::pdf;
 use rustix::process::{Resource, Rlimit, getrlimit, nice, setrlimit};
 
-#[derive(clap::Args)]
-pub struct Arguments {}
-
-pub fn run(_arguments: Arguments) -> ExitCode {
-    match confine().and_then(|()| answer()) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("fetchgate: {error}");
-            ExitCode::FAILURE
-        }
-    }
+pub fn run() -> anyhow::Result<ExitCode> {
+    confine()?;
+    answer()?;
+    Ok(ExitCode::SUCCESS)
 }
 
 /// Bounds time and memory, yields to the server, ends with it, and gives up opening files and sockets.
 fn confine() -> io::Result<()> {
+    // Where memory runs out, the kernel should end this reader and not the server. Some systems have no such file.
+    let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
     let limits = [
         (Resource::Cpu, pdf::MAX_CPU_SECONDS),
         (Resource::Data, pdf::MAX_MEMORY_BYTES),

@@ -60,14 +60,28 @@ pub async fn run(settings: &Settings) -> anyhow::Result<()> {
     // Scripts written for FourA's server wait for this exact line.
     eprintln!("[foura-mcp] HTTP listening on :{}", address.port());
     tracing::info!(%address, url = app.public_url, "listening");
-    if address.ip().is_unspecified() && settings.public_url.is_none() && settings.allowed_hosts.is_empty() {
-        tracing::warn!(
-            "/mcp accepts only loopback names as Host; set FETCHGATE_PUBLIC_URL for clients elsewhere"
-        );
+    if let Some(warning) = reach_warning(settings, address) {
+        tracing::warn!("{warning}");
     }
     doors::server::serve(listener, app, termination).await;
     gateway.close().await;
     Ok(())
+}
+
+/// For settings under which clients on other machines could not connect, or not sign in.
+fn reach_warning(settings: &Settings, address: SocketAddr) -> Option<&'static str> {
+    match &settings.public_url {
+        Some(url) if url.scheme() == "http" && !dashboard::is_loopback(url) => Some(
+            "FETCHGATE_PUBLIC_URL is not https, so keys travel in the clear and OAuth clients will not sign in",
+        ),
+        None if address.ip().is_unspecified() && settings.allowed_hosts.is_empty() => {
+            Some("/mcp accepts only loopback names as Host; set FETCHGATE_PUBLIC_URL for clients elsewhere")
+        }
+        None if !settings.allowed_hosts.is_empty() => {
+            Some("links and OAuth name the listening address; set FETCHGATE_PUBLIC_URL for clients elsewhere")
+        }
+        _ => None,
+    }
 }
 
 fn listen(address: SocketAddr) -> io::Result<tokio::net::TcpListener> {

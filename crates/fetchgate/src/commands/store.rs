@@ -3,7 +3,7 @@
 use accounts::{Audit, Error, Role};
 use anyhow::{bail, ensure};
 
-use super::account::output::{Output, table};
+use super::output::{Output, table};
 use crate::settings::Settings;
 
 #[derive(clap::Subcommand)]

@@ -12,12 +12,12 @@ use contract::{Code, Tool};
 use gateway::Caller;
 use gateway::upstream::relay::{self, Exchange};
 use http::{HeaderValue, Method, StatusCode, header};
+use render::refuse;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::body::{self, Unread};
-use super::{App, credential};
-use render::refuse;
+use super::{App, challenge, credential};
 
 const UNREADABLE: &str = "Invalid request body format";
 
@@ -28,6 +28,7 @@ pub fn router() -> Router<Arc<App>> {
 async fn serve(State(app): State<Arc<App>>, request: Request) -> Response {
     // FourA's clients differ in their slashes, and follow no redirect.
     let name = request.uri().path()["/api".len()..].trim_matches('/');
+    let has_credential = credential(request.headers()).is_some();
     let only = |allowed| {
         let refusal = refuse(StatusCode::METHOD_NOT_ALLOWED, Code::BadRequest, "Method not allowed");
         ([(header::ALLOW, allowed)], refusal).into_response()
@@ -42,7 +43,9 @@ async fn serve(State(app): State<Arc<App>>, request: Request) -> Response {
             refuse(StatusCode::NOT_FOUND, Code::BadRequest, message)
         }
     };
+    let is_unauthorized = response.status() == StatusCode::UNAUTHORIZED;
     let headers = response.headers_mut();
+    headers.extend(is_unauthorized.then(|| (header::WWW_AUTHENTICATE, challenge(has_credential))));
     headers.entry(relay::REQUEST_ID).or_insert_with(|| render::id(Uuid::new_v4()));
     headers.insert(relay::VERSION, HeaderValue::from_static(env!("CARGO_PKG_VERSION")));
     response

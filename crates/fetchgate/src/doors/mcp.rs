@@ -1,5 +1,7 @@
 //! MCP over stateless Streamable HTTP.
 
+mod headers;
+
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,16 +12,16 @@ use axum::body::Body;
 use axum::extract::State;
 use axum::response::{IntoResponse, Response};
 use axum::routing::any;
-use base64::prelude::*;
 use contract::Rope;
 use futures_util::{FutureExt, Stream, StreamExt, stream};
 use gateway::Caller;
+use headers::{accepted, check_stateless, media_type, text};
 use http::{HeaderMap, Method, StatusCode, header};
 use serde_json::Value;
 
 use super::body::{self, Unread};
 use super::{App, credential};
-use crate::mcp::{self, Error, Message, Packet, Progress, Request, Revision};
+use crate::mcp::{self, Error, Message, Packet, Progress, Revision};
 
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
 
@@ -31,7 +33,11 @@ fn refuse(status: StatusCode, id: &Value, error: &Error) -> Response {
     body::json(status, error.reply(id))
 }
 
-fn unauthorized(challenge: String, message: &str) -> Response {
+/// The challenge leads an OAuth client to the sign-in.
+fn unauthorized(app: &App, headers: &HeaderMap, message: &str) -> Response {
+    let (base, path) =
+        (dashboard::resource_base(&app.public_url, headers), dashboard::RESOURCE_METADATA_PATH);
+    let challenge = format!(r#"Bearer realm="foura-mcp", resource_metadata="{base}{path}""#);
     let refusal = refuse(StatusCode::UNAUTHORIZED, &Value::Null, &Error::new(mcp::UNAUTHORIZED, message));
     ([(header::WWW_AUTHENTICATE, challenge)], refusal).into_response()
 }
@@ -65,13 +71,14 @@ async fn post(State(app): State<Arc<App>>, request: axum::extract::Request) -> R
     };
     let Some(credential) = credential(headers) else {
         return unauthorized(
-            app.challenge(headers),
+            &app,
+            headers,
             "Missing API key. Send 'Authorization: Bearer pk_live_...' with each request.",
         );
     };
     let caller = app.caller(credential).await;
     if let Caller::Refused(why @ (AuthError::InvalidToken | AuthError::AccessRevoked)) = &caller {
-        return unauthorized(app.challenge(headers), &format!("Sign in again: {why}."));
+        return unauthorized(&app, headers, &format!("Sign in again: {why}."));
     }
 
     let packet = Packet::parse(&bytes);
@@ -134,72 +141,6 @@ async fn post(State(app): State<Arc<App>>, request: axum::extract::Request) -> R
         Some(reply) => body::json(StatusCode::OK, reply),
         None => StatusCode::ACCEPTED.into_response(),
     }
-}
-
-fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
-    headers.get(name).map(|value| str::from_utf8(value.as_bytes()).unwrap_or("?"))
-}
-
-fn media_type(value: &str) -> &str {
-    value.split(';').next().unwrap_or_default().trim()
-}
-
-/// Whether JSON, and whether an event stream, is an accepted form.
-fn accepted(headers: &HeaderMap) -> (bool, bool) {
-    let ranges = || {
-        headers
-            .get_all(header::ACCEPT)
-            .into_iter()
-            .filter_map(|line| line.to_str().ok())
-            .flat_map(|line| line.split(','))
-    };
-    let is_refused =
-        |range: &str| range.split_once("q=").is_some_and(|(_, weight)| weight.trim().parse() == Ok(0.0));
-    let takes = |names: &[&str]| {
-        ranges().any(|range| {
-            !is_refused(range) && names.iter().any(|name| name.eq_ignore_ascii_case(media_type(range)))
-        })
-    };
-    let is_silent = ranges().all(|range| range.trim().is_empty());
-    (
-        is_silent || takes(&["application/json", "application/*", "*/*"]),
-        takes(&["text/event-stream", "text/*"]),
-    )
-}
-
-/// From revision 2026-07-28, headers repeat parts of the body for gateways to route on, and must agree with it.
-fn check_stateless(
-    request: &Request,
-    headers: &HeaderMap,
-    in_header: Option<Revision>,
-) -> Result<(), (StatusCode, Error)> {
-    let bad = |error| (StatusCode::BAD_REQUEST, error);
-    let mismatch = |name: &str| {
-        bad(Error::new(
-            mcp::HEADER_MISMATCH,
-            format!("The {name} header is missing or differs from the body."),
-        ))
-    };
-    match request.declared_revision() {
-        Some(declared) if Some(declared) != in_header.map(Revision::name) => {
-            return Err(mismatch("MCP-Protocol-Version"));
-        }
-        _ if !request.revision(in_header).map_err(bad)?.is_some_and(Revision::is_stateless) => return Ok(()),
-        _ => {}
-    }
-    if text(headers, "mcp-method") != Some(&request.method) {
-        return Err(mismatch("Mcp-Method"));
-    }
-    let named = text(headers, "mcp-name").map(|name| {
-        match name.strip_prefix("=?base64?").and_then(|name| name.strip_suffix("?=")) {
-            Some(encoded) => BASE64_STANDARD.decode(encoded).unwrap_or_default(),
-            None => name.into(),
-        }
-    });
-    if request.subject().is_some_and(|subject| named.as_deref() != Some(subject.as_bytes())) {
-        return Err(mismatch("Mcp-Name"));
-    }
-    request.check_method(true).map_err(|error| (StatusCode::NOT_FOUND, error))
 }
 
 /// Progress or keep-alives, then the reply. Dropping the stream, as a disconnect does, cancels the call.

@@ -1,30 +1,29 @@
 //! `/v1`: the tools as plain HTTP. What keeps a tool from running is an HTTP error; the rest is a 200.
 
 mod openapi;
+mod rate;
 pub mod refusal;
 
 use std::sync::{Arc, LazyLock};
 
-use accounts::{Identity, Operation};
+use accounts::Operation;
 use axum::extract::{Request, State};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{any, get, post};
 use axum::{Json, Router};
-use contract::{Code, Object, Rope, Tool};
+use contract::{Object, Rope, Tool};
 use gateway::{Answer, Caller};
 use http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
+use rate::Rate;
+use refusal::{Reason, Refusal};
 use serde_json::{Value, json};
 
 use super::body::{self, Unread};
 use super::{App, credential};
-use refusal::{Reason, Refusal};
 
 const TOOLS: &str = "/v1/tools/";
 const USAGE_DAYS: u32 = 31;
 
-const LIMIT: HeaderName = HeaderName::from_static("x-ratelimit-limit");
-const REMAINING: HeaderName = HeaderName::from_static("x-ratelimit-remaining");
-const RESET: HeaderName = HeaderName::from_static("x-ratelimit-reset");
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 
 pub fn router() -> Router<Arc<App>> {
@@ -45,14 +44,10 @@ pub fn router() -> Router<Arc<App>> {
 
 /// The caller, if the request has a credential that works.
 pub async fn authorize(app: &App, headers: &HeaderMap) -> Result<Caller, Refusal> {
-    let refusal = match credential(headers) {
-        None => Refusal::from(Reason::AuthRequired),
-        Some(credential) => match app.caller(credential).await {
-            Caller::Refused(why) => why.into(),
-            caller => return Ok(caller),
-        },
-    };
-    Err(refusal.challenging(app, headers))
+    match app.caller(credential(headers).ok_or(Reason::AuthRequired)?).await {
+        Caller::Refused(why) => Err(why.into()),
+        caller => Ok(caller),
+    }
 }
 
 async fn tools(State(app): State<Arc<App>>, headers: HeaderMap) -> Result<Response, Refusal> {
@@ -123,48 +118,4 @@ async fn account(State(app): State<Arc<App>>, headers: HeaderMap) -> Result<Resp
     report["prices"] = Object::from_iter(prices).into();
     report["usage"] = json!(usage);
     Ok((rate.headers(), [(header::CACHE_CONTROL, "no-store")], Json(report)).into_response())
-}
-
-/// The per-minute limit that binds the caller, and as much as is known of its use.
-struct Rate {
-    limit: u64,
-    used: Option<u64>,
-    reset_after: Option<u64>,
-}
-
-impl Rate {
-    fn known_of(identity: Option<&Arc<Identity>>) -> Rate {
-        let limits = identity
-            .into_iter()
-            .flat_map(|identity| [identity.limits().rpm, identity.key_rpm().unwrap_or(0)]);
-        Rate { limit: limits.filter(|&limit| limit > 0).min().unwrap_or(0), used: None, reset_after: None }
-    }
-
-    /// For a call that the account's limits have judged.
-    fn after(answer: &Answer) -> Option<Rate> {
-        if let Some(quota) = answer.quota {
-            return Some(Rate {
-                limit: quota.max_rpm,
-                used: Some(quota.rpm),
-                reset_after: Some(quota.reset_after),
-            });
-        }
-        let failure = answer.reply.failure.as_ref()?;
-        let quota = failure.quota.filter(|quota| quota.rpm > 0)?;
-        let reset_after = failure.retry_after.filter(|_| failure.code == Code::RateLimited);
-        // The figure counts the refused call, which used up nothing.
-        Some(Rate { limit: quota.max_rpm, used: Some(quota.rpm - 1), reset_after })
-    }
-
-    fn figures(self) -> impl Iterator<Item = (HeaderName, HeaderValue)> {
-        let remaining = self.used.map(|used| self.limit.saturating_sub(used));
-        [(LIMIT, Some(self.limit)), (REMAINING, remaining), (RESET, self.reset_after)]
-            .into_iter()
-            .filter(move |_| self.limit > 0)
-            .filter_map(|(name, figure)| Some((name, figure?.into())))
-    }
-
-    fn headers(self) -> HeaderMap {
-        self.figures().collect()
-    }
 }

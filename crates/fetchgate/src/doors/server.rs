@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use axum::Router;
 use axum::response::{IntoResponse, Response};
-use http::StatusCode;
+use http::{StatusCode, Version, header};
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
@@ -30,6 +30,8 @@ const MAX_HEAD_BYTES: usize = 64 * 1024;
 const FULL: &str = "HTTP/1.1 503 Service Unavailable\r\nRetry-After: 1\r\nConnection: close\r\n\
     Content-Type: application/json\r\n\r\n{\"error\":\"at_capacity\",\"message\":\"Too many connections.\"}";
 
+const NO_HOST: &str = r#"{"error":"bad_request","message":"A request has one Host header."}"#;
+
 pub async fn serve(listener: TcpListener, app: Arc<App>, mut termination: Termination) {
     let router = super::router(&app);
     let mut http = http1::Builder::new();
@@ -40,7 +42,7 @@ pub async fn serve(listener: TcpListener, app: Arc<App>, mut termination: Termin
         let accepted = tokio::select! {
             accepted = listener.accept() => accepted,
             Some(_) = connections.join_next() => continue,
-            () = termination.requested() => break,
+            _ = termination.requested() => break,
         };
         match accepted {
             Ok((stream, _)) if connections.len() >= MAX_CONNECTIONS => {
@@ -65,7 +67,7 @@ pub async fn serve(listener: TcpListener, app: Arc<App>, mut termination: Termin
     tracing::info!(calls = app.gateway.calls_in_flight(), "draining");
     let drained = tokio::select! {
         drained = tokio::time::timeout(DRAIN_TIMEOUT, graceful.shutdown()) => drained.is_ok(),
-        () = termination.requested() => false,
+        _ = termination.requested() => false,
     };
     if !drained {
         tracing::warn!(calls = app.gateway.calls_in_flight(), "cancelled the calls that outlasted the drain");
@@ -90,11 +92,16 @@ fn respond(
     mut request: http::Request<Incoming>,
     peer: SocketAddr,
 ) -> impl Future<Output = Result<Response, Infallible>> + use<> {
+    let has_one_host = settle_host(&mut request);
     let origin = app.origins.allowed(request.headers());
     let preflight = origin.as_ref().and_then(|_| origins::preflight(request.method(), request.headers()));
     request.extensions_mut().insert(peer);
     async move {
         let mut response = match preflight {
+            _ if !has_one_host => {
+                (StatusCode::BAD_REQUEST, [(header::CONTENT_TYPE, "application/json")], NO_HOST)
+                    .into_response()
+            }
             Some(headers) => (StatusCode::NO_CONTENT, headers).into_response(),
             None => router.call(request).await?,
         };
@@ -103,4 +110,17 @@ fn respond(
         }
         Ok(response)
     }
+}
+
+/// Lets an absolute target overrule `Host`, and says whether that header is as RFC 9112 demands.
+fn settle_host(request: &mut http::Request<Incoming>) -> bool {
+    let is_in_order = match request.headers().get_all(header::HOST).iter().count() {
+        // `/mcp` has a refusal of its own for this.
+        0 => request.version() < Version::HTTP_11 || request.uri().path().starts_with("/mcp"),
+        hosts => hosts == 1,
+    };
+    if let Some(host) = request.uri().authority().and_then(|authority| authority.as_str().try_into().ok()) {
+        request.headers_mut().insert(header::HOST, host);
+    }
+    is_in_order
 }

@@ -33,7 +33,7 @@ pub async fn serve(gateway: Gateway) -> io::Result<()> {
     let mut tasks = JoinSet::new();
     let outcome = tokio::select! {
         outcome = converse(&session, BufReader::with_capacity(64 * 1024, input), &mut tasks) => outcome,
-        () = termination.requested() => Ok(()),
+        _ = termination.requested() => Ok(()),
     };
     tasks.shutdown().await;
     session.gateway.close().await;

@@ -199,6 +199,15 @@ impl Request {
         }
     }
 
+    /// Every listing fits one reply, so no cursor is one of ours.
+    pub fn check_cursor(&self) -> Result<(), Error> {
+        let has_cursor = self.params.get("cursor").is_some_and(|cursor| !cursor.is_null() && cursor != "");
+        match has_cursor && self.method.ends_with("/list") {
+            true => Err(Error::new(INVALID_PARAMS, "Invalid params: `cursor` is unknown")),
+            false => Ok(()),
+        }
+    }
+
     fn subject_field(&self) -> Option<&'static str> {
         match self.method.as_str() {
             "tools/call" | "prompts/get" => Some("name"),

@@ -234,3 +234,10 @@ fn a_session_from_the_callers_own_proxy_never_goes_direct() {
     let again = client.single(json!({"url": url, "session": first["session"], "proxy": proxy.url()})).ok();
     assert_eq!((again.page(), origin.hits()), (first.page(), 2));
 }
+
+#[test]
+fn an_interim_answer_from_a_proxy_is_passed_over() {
+    let (origin, proxy) = (Origin::always(Response::text("a page")), Proxy::start(Behaviour::Hesitates));
+    let client = fetchgate().allow(&origin).allow_target(proxy.address()).stdio();
+    assert_eq!(client.single(json!({"url": origin.url("/"), "proxy": proxy.url()})).ok().page(), "a page");
+}

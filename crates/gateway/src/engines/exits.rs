@@ -5,7 +5,7 @@ use std::sync::Arc;
 use accounts::Operation;
 use contract::{Call, Code, Failure, Plan, Rotation, Source};
 use egress::{Owner, Proxy, Route};
-use fetch::pool::{Exit, Pool, Verdict, Wanted};
+use fetch::pool::{Exit, NoExit, Pool, Verdict, Wanted};
 use tokio::time::Instant;
 
 use crate::pipeline::Context;
@@ -19,6 +19,16 @@ pub struct Way {
 /// An exit id is letters and digits; a proxy of the caller's has a port.
 pub fn is_own_proxy(text: &str) -> bool {
     text.contains(':')
+}
+
+/// The proxy that the caller brought, if the tool takes one.
+pub fn own_proxy(call: &Call) -> Result<Option<Proxy>, Failure> {
+    let Some(text) = call.exit.as_deref().filter(|exit| is_own_proxy(exit)) else { return Ok(None) };
+    if matches!(call.plan, Plan::Proxy(_) | Plan::Auto(_)) {
+        return Err(Failure::bad_request("`session.proxy` must be an exit id that a reply returned."));
+    }
+    let unusable = |why| Failure::bad_request(format!("`proxy` is not usable: {why}."));
+    Proxy::parse(text, Owner::Caller).map(Some).map_err(unusable)
 }
 
 pub fn class(exit: &Exit) -> &'static str {
@@ -45,18 +55,10 @@ impl Way {
 
     /// The way that `proxy` or the session names.
     pub fn chosen(gateway: &Gateway, call: &Call) -> Result<Way, Failure> {
-        let Some(name) = &call.exit else { return Ok(Way::DIRECT) };
-        if is_own_proxy(name) {
-            if matches!(call.plan, Plan::Proxy(_) | Plan::Auto(_)) {
-                return Err(Failure::bad_request(
-                    "`session.proxy` must be an exit id that a reply returned.",
-                ));
-            }
-            let proxy = Proxy::parse(name, Owner::Caller);
-            let proxy =
-                proxy.map_err(|why| Failure::bad_request(format!("`proxy` is not usable: {why}.")))?;
+        if let Some(proxy) = own_proxy(call)? {
             return Ok(Way { route: Route::Via(Arc::new(proxy)), exit: None });
         }
+        let Some(name) = &call.exit else { return Ok(Way::DIRECT) };
         let exit = pool(gateway)?.selector().find(name).cloned();
         exit.map(Way::through).ok_or_else(|| {
             Failure::new(Code::NoEligibleProxy, Source::Caller, "`proxy` names no exit of the pool.")
@@ -112,4 +114,18 @@ pub fn for_browser(context: &Context) -> Option<Arc<Exit>> {
         .map(|(_, exit)| exit.clone())
         .or_else(|| pool.selector().choose(&wanted, Instant::now()).ok())
         .or_else(|| unrendered().find(|(attempt, _)| attempt.status.is_some()).map(|(_, exit)| exit.clone()))
+}
+
+pub fn no_exit(why: NoExit) -> Failure {
+    match why {
+        NoExit::NoneFits => {
+            Failure::new(Code::NoEligibleProxy, Source::Caller, "No exit of the pool fits the call.")
+        }
+        NoExit::AllCooling(wait) => Failure::new(
+            Code::ServiceUnavailable,
+            Source::Proxy,
+            "Every exit that fits is cooling down after faults.",
+        )
+        .retry_after(wait.as_secs() + 1),
+    }
 }

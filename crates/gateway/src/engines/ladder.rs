@@ -1,19 +1,23 @@
 //! `foura_auto`: the cheapest way that delivers the page, climbing only where that can help.
 
+mod rung;
+mod trace;
+
 use std::collections::VecDeque;
 use std::time::Duration;
 
 use accounts::Operation;
-use contract::{Action, Call, Code, Failure, Ladder, Page, Source, Stage, Visit};
-use http::Method;
-use serde_json::{Value, json};
+use contract::{Action, Code, Failure, Ladder, Page, Source, Visit};
+use rung::rungs;
+pub use rung::{Rung, least_operation};
 use tokio::time::Instant;
+use trace::meta;
 
 use super::rotation::rotate;
 use super::{Attempt, Fetched, Way, browser, exits, request};
+use crate::admission;
 use crate::judge::{kind_of, text_of};
 use crate::pipeline::Context;
-use crate::{Caller, Gateway, admission};
 
 /// A render that has another rung after it leaves that one some time.
 const RENDER_TIMEOUT: Duration = Duration::from_secs(30);
@@ -21,65 +25,6 @@ const RENDER_TIMEOUT: Duration = Duration::from_secs(30);
 const RENDER_EXITS: usize = 3;
 /// A page that is smaller, and names another in its `Refresh` header, has nothing else to say.
 const FORWARDING_PAGE_BYTES: usize = 1024;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Rung {
-    Direct,
-    Proxy,
-    Browser,
-    BrowserThroughProxy,
-}
-
-impl Rung {
-    fn renders(self) -> bool {
-        matches!(self, Rung::Browser | Rung::BrowserThroughProxy)
-    }
-
-    fn is_proxied(self) -> bool {
-        matches!(self, Rung::Proxy | Rung::BrowserThroughProxy)
-    }
-
-    fn name(self) -> &'static str {
-        match self {
-            Rung::Direct => "probe",
-            Rung::Proxy => "proxy",
-            Rung::Browser | Rung::BrowserThroughProxy => "browser",
-        }
-    }
-
-    fn uses(self) -> &'static [Operation] {
-        match self {
-            Rung::Direct => &[Operation::Single],
-            Rung::Proxy => &[Operation::Proxy],
-            Rung::Browser => &[Operation::Browser],
-            Rung::BrowserThroughProxy => &[Operation::Browser, Operation::Proxy],
-        }
-    }
-}
-
-/// The rungs that this caller may use for this request, lowest first.
-fn rungs(gateway: &Gateway, caller: &Caller, call: &Call, ladder: &Ladder) -> VecDeque<Rung> {
-    let forwards = gateway.upstream.is_some();
-    let has_pool = gateway.pool.is_some() && !forwards;
-    let forced =
-        call.exit.is_some() || ladder.force_proxy.unwrap_or(has_pool && caller.may_use(Operation::Proxy));
-    let is_plain_get = call.request.method == Method::GET && call.request.body.is_none();
-    let fits = |rung: &Rung| {
-        (if rung.is_proxied() { has_pool || forwards || forced } else { !forced })
-            && (is_plain_get || !rung.renders())
-            && rung.uses().iter().all(|operation| caller.may_use(*operation))
-    };
-    [Rung::Direct, Rung::Proxy, Rung::Browser, Rung::BrowserThroughProxy].into_iter().filter(fits).collect()
-}
-
-pub fn least_operation(
-    gateway: &Gateway,
-    caller: &Caller,
-    call: &Call,
-    ladder: &Ladder,
-) -> Option<Operation> {
-    rungs(gateway, caller, call, ladder).front().map(|rung| rung.uses()[0])
-}
 
 pub async fn climb(context: &mut Context<'_>, ladder: &Ladder) -> Result<Fetched, Failure> {
     let Context { gateway, caller, call, .. } = *context;
@@ -137,7 +82,7 @@ async fn try_rungs(
             Ok(fetched) => return Ok((fetched, rung)),
             Err(failed) => failed,
         };
-        if failed.stage == Stage::Sent && !context.call.request.method.is_idempotent() {
+        if context.call.request.may_have_taken_effect(&failed) {
             return Err(failed);
         }
         if is_closed(&failed) {
@@ -163,9 +108,7 @@ async fn try_rungs(
         }
         (_, Some(failure)) => Err(failure),
         (None, None) if Instant::now() < context.deadline => Err(admission::disabled()),
-        (None, None) => {
-            Err(Failure::new(Code::UpstreamError, Source::Gateway, "Timeout: the call ran out of time."))
-        }
+        (None, None) => Err(super::out_of_time()),
     }
 }
 
@@ -216,8 +159,7 @@ async fn render_through_exits(
     let remembered = || known_exit.and_then(find).filter(|exit| !exit.premium);
     let known = context.call.exit.as_deref().and_then(find).or_else(remembered);
     let mut next = known.filter(|exit| !ignored.contains(&exit.key) && context.attempts.is_empty());
-    let mut failure =
-        Failure::new(Code::NoEligibleProxy, Source::Caller, "No exit of the pool fits the call.");
+    let mut failure = exits::no_exit(fetch::pool::NoExit::NoneFits);
     let refused_plainly =
         |attempt: &Attempt| attempt.code == Some(Code::Forbidden) && attempt.defense.is_none();
     for _ in 0..RENDER_EXITS {
@@ -258,26 +200,4 @@ fn is_closed(failure: &Failure) -> bool {
 fn another_way_may_help(failure: &Failure) -> bool {
     let is_json = failure.page.as_ref().is_some_and(|page| kind_of(page) == page::Kind::Json);
     matches!(failure.code, Code::Forbidden | Code::ValidationFailed) && !is_json
-}
-
-fn meta(attempts: &[Attempt], rung: &str, solved: bool) -> Value {
-    let entry = |attempt: &Attempt| {
-        let rung = match (attempt.in_browser, attempt.proxied) {
-            (true, _) => Rung::Browser,
-            (false, true) => Rung::Proxy,
-            (false, false) => Rung::Direct,
-        };
-        let outcome = attempt.code.map_or("ok", Code::as_str);
-        let mut entry =
-            json!({"rung": rung.name(), "outcome": outcome, "ms": attempt.took.as_millis() as u64});
-        if let Some(status) = attempt.status {
-            entry["status"] = status.into();
-        }
-        if let Some(exit) = &attempt.exit {
-            entry["proxy"] = exit.id.as_str().into();
-        }
-        entry
-    };
-    let trace: Value = attempts.iter().map(entry).collect();
-    json!({"rung": rung, "solved": solved, "attempts": attempts.len(), "credits": 0, "trace": trace})
 }

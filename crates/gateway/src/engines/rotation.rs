@@ -9,10 +9,10 @@ use std::sync::Arc;
 
 use contract::{Code, Failure, Page, Rotation, Source, Stage};
 use fetch::Connection;
-use fetch::pool::{Exit, NoExit, Pool, Verdict, Wanted};
+use fetch::pool::{Exit, Pool, Verdict, Wanted};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
-pub use report::tool;
+pub use report::{about_rotation, tool};
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::{Attempt, Fetched, Way, exits};
@@ -74,7 +74,7 @@ impl Rotator<'_, '_> {
                 Err(failure) => self.failed(&winner, failure)?,
             }
         }
-        Err(self.failure.or(self.exhausted).unwrap_or_else(out_of_time))
+        Err(self.failure.or(self.exhausted).unwrap_or_else(slow_exit))
     }
 
     fn deadline_of(&self, attempt: &Try) -> Instant {
@@ -95,7 +95,7 @@ impl Rotator<'_, '_> {
                 racing.push(async move {
                     let connected =
                         timeout_at(deadline, gateway.client.connect(&call.request, &exit.route())).await;
-                    (exit.key, connected.unwrap_or_else(|_| Err(out_of_time())))
+                    (exit.key, connected.unwrap_or_else(|_| Err(slow_exit())))
                 });
                 pending.push(attempt);
             }
@@ -130,7 +130,7 @@ impl Rotator<'_, '_> {
             self.context.attempts.push(Attempt::new(
                 false,
                 Some(&loser.exit),
-                Err(&out_of_time()),
+                Err(&slow_exit()),
                 loser.started,
             ));
             if place < overtaken {
@@ -149,7 +149,7 @@ impl Rotator<'_, '_> {
             let chosen = preferred.map_or_else(|| self.pool.selector().choose(&wanted, Instant::now()), Ok);
             let held = match chosen {
                 Ok(exit) => self.context.admitted.hold(exits::operation(&exit)).await.map(|()| exit),
-                Err(why) => Err(no_exit(why)),
+                Err(why) => Err(exits::no_exit(why)),
             };
             match held {
                 Ok(exit) => {
@@ -221,8 +221,7 @@ impl Rotator<'_, '_> {
         if let Some(verdict) = verdict {
             exits::report(self.context, exit, verdict);
         }
-        if !may_rotate || (failure.stage == Stage::Sent && !self.context.call.request.method.is_idempotent())
-        {
+        if !may_rotate || self.context.call.request.may_have_taken_effect(&failure) {
             return Err(failure);
         }
         if failure.page.is_some() || self.failure.as_ref().is_none_or(|earlier| earlier.page.is_none()) {
@@ -232,21 +231,7 @@ impl Rotator<'_, '_> {
     }
 }
 
-fn out_of_time() -> Failure {
+fn slow_exit() -> Failure {
     Failure::new(Code::UpstreamError, Source::Proxy, "Timeout: the proxy did not connect in time.")
         .at(Stage::Connecting)
-}
-
-fn no_exit(why: NoExit) -> Failure {
-    match why {
-        NoExit::NoneFits => {
-            Failure::new(Code::NoEligibleProxy, Source::Caller, "No exit of the pool fits the call.")
-        }
-        NoExit::AllCooling(wait) => Failure::new(
-            Code::ServiceUnavailable,
-            Source::Proxy,
-            "Every exit that fits is cooling down after faults.",
-        )
-        .retry_after(wait.as_secs() + 1),
-    }
 }

@@ -88,7 +88,7 @@ pub(crate) async fn resume(context: &Context<'_>, cursor: &str) -> Result<Draft,
     }
 
     let max_chars = context.call.reading.max_chars.unwrap_or(usize::MAX);
-    let mut lease = context.gateway.budget.lease();
+    let lease = context.gateway.budget.lease();
     // Each loaded segment, and where it starts in `text`.
     let mut starts = vec![(id, 0)];
     let (mut next, mut chars) = (segment.next, text[offset..].chars().count());

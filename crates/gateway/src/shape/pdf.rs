@@ -12,7 +12,6 @@ use tokio::process::Command;
 pub const MAX_CPU_SECONDS: u64 = 20;
 pub const MAX_MEMORY_BYTES: u64 = 768 * 1024 * 1024;
 const MAX_ANSWER_BYTES: u64 = 32 * 1024 * 1024;
-const MAX_TITLE_CHARS: usize = 500;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Document {
@@ -31,8 +30,7 @@ pub fn answer(file: &[u8]) -> Vec<u8> {
         } else {
             pages.is_empty().then(|| "The PDF holds no text. It may be a scan.".to_owned())
         };
-        let title = pdf.title.map(|title| contract::prefix(&title, MAX_TITLE_CHARS).to_owned());
-        Document { text: pages.join("\n\n"), title, warning }
+        Document { text: pages.join("\n\n"), title: pdf.title, warning }
     });
     serde_json::to_vec(&document).expect("a document always serialises")
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
-use contract::{Call, Failure, Format, Object, Plan, Request, Tool};
+use contract::{Call, Failure, Format, Object, Plan, Request, Tool, pick};
 use http::{HeaderMap, HeaderValue, header};
 use serde_json::{Value, json};
 use tokio::time::Instant;
@@ -55,14 +55,14 @@ pub fn asks_for_bytes(tool: Tool) -> bool {
 impl Errand<'_> {
     pub fn body(&self, context: &Context) -> Result<Object, Failure> {
         let call = context.call;
-        let given = call.arguments.get("request").and_then(Value::as_object).unwrap_or(&call.arguments);
+        let given = call.request_arguments();
         let mut body = match self.tool {
             Tool::Single => self.exact(given),
             Tool::Proxy => self.rotation(call, given),
             Tool::Browser => self.visit(call)?,
             Tool::Auto => {
                 let mut body = self.message(given);
-                copy(&mut body, given, &["ignoreProxies", "forceProxy"]);
+                body.extend(pick(given, ["ignoreProxies", "forceProxy"]));
                 // It tells which exit delivered, and so the price.
                 set(&mut body, "returnSession", true);
                 body
@@ -118,18 +118,18 @@ impl Errand<'_> {
         match given.get("data") {
             // FourA takes no array.
             Some(list @ Value::Array(_)) => set(&mut body, "data", list.to_string()),
-            _ => copy(&mut body, given, &["data"]),
+            _ => body.extend(pick(given, ["data"])),
         }
         if request.follow_redirects > 0 || self.tool == Tool::Auto {
             set(&mut body, "followRedirects", request.follow_redirects);
         }
-        copy(&mut body, given, &["validate"]);
+        body.extend(pick(given, ["validate"]));
         body
     }
 
     fn exact(&self, given: &Object) -> Object {
         let mut body = self.message(given);
-        copy(&mut body, given, &EXACT_INPUTS);
+        body.extend(pick(given, EXACT_INPUTS));
         set(&mut body, "returnBuffer", asks_for_bytes(self.tool));
         body
     }
@@ -140,7 +140,7 @@ impl Errand<'_> {
         set(&mut request, "timeout_ms", each_try);
         let mut body = Object::new();
         set(&mut body, "request", request);
-        copy(&mut body, &call.arguments, &["maxTries", "ignoreProxies", "exitClass"]);
+        body.extend(pick(&call.arguments, ["maxTries", "ignoreProxies", "exitClass"]));
         if let Plan::Proxy(rotation) = &call.plan
             && !rotation.countries.is_empty()
         {
@@ -163,7 +163,7 @@ impl Errand<'_> {
         if !headers.is_empty() {
             set(&mut body, "headers", joined(&headers));
         }
-        copy(&mut body, &call.arguments, &["unblocker"]);
+        body.extend(pick(&call.arguments, ["unblocker"]));
         if let [status] = request.validate.status.accept[..] {
             set(&mut body, "checkStatus", status);
         }
@@ -173,7 +173,7 @@ impl Errand<'_> {
 
         let wants_picture = call.reading.format == Format::Screenshot;
         if self.is_extended {
-            copy(&mut body, &call.arguments, &["wait_for"]);
+            body.extend(pick(&call.arguments, ["wait_for"]));
             body.extend(wants_picture.then(|| ("format".to_owned(), "screenshot".into())));
         } else if wants_picture || call.arguments.contains_key("wait_for") {
             let name = if wants_picture { "`format: screenshot`" } else { "`wait_for`" };
@@ -192,10 +192,6 @@ impl Errand<'_> {
 
 fn set(body: &mut Object, name: &str, value: impl Into<Value>) {
     body.insert(name.to_owned(), value.into());
-}
-
-fn copy(body: &mut Object, from: &Object, names: &[&str]) {
-    body.extend(names.iter().filter_map(|&name| Some((name.to_owned(), from.get(name)?.clone()))));
 }
 
 fn text(value: &HeaderValue) -> Cow<'_, str> {

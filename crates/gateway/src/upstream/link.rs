@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use contract::{Code, Failure, Format, Object, Page, Request, Source, Stage, Tool};
+use contract::{Code, Failure, Object, Page, Request, Source, Stage, Tool};
 use http::{HeaderValue, Method, header};
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -73,7 +73,7 @@ impl Upstream {
         }
         let relay = Relay {
             hops: hops + 1,
-            for_reading: !matches!(call.reading.format, Format::Raw | Format::Screenshot),
+            for_reading: call.reading.format.is_for_reading(),
             prefer_markdown: call.request.prefer_markdown,
         };
         let key = self.key_for(caller)?;

@@ -2,7 +2,6 @@
 
 use accounts::Operation;
 use contract::{Call, Failure, Ladder, Plan, Stage, Tool};
-use http::Method;
 
 use super::verdict::Delivery;
 use crate::engines::{Fetched, is_own_proxy};
@@ -33,7 +32,7 @@ pub async fn hold_every_rung(context: &Context<'_>, ladder: &Ladder) -> bool {
     let rungs = [
         (Operation::Single, ladder.force_proxy != Some(true) && call.exit.is_none()),
         (Operation::Proxy, true),
-        (Operation::Browser, call.request.method == Method::GET && call.request.body.is_none()),
+        (Operation::Browser, call.request.is_plain_get()),
     ];
     for (operation, is_possible) in rungs {
         if is_possible && context.admitted.hold(operation).await.is_err() {

@@ -151,12 +151,10 @@ impl Exchange {
     /// Takes the place of shaping: the page goes on byte for byte.
     pub fn hand_over(&mut self, page: Page, draft: Draft) -> Draft {
         // JSON spends six bytes on a control character.
-        let is_control = |byte: &u8| *byte < b' ' && !byte.is_ascii_whitespace();
+
         let (form, text) = match (page.screenshot, String::from_utf8(page.body)) {
             (Some(png), _) => (Form::Screenshot, BASE64_STANDARD.encode(png)),
-            (None, Ok(text)) if !text.bytes().fold(false, |found, byte| found | is_control(&byte)) => {
-                (Form::Bytes, text)
-            }
+            (None, Ok(text)) if contract::count_controls(text.as_bytes()) == 0 => (Form::Bytes, text),
             (None, Ok(text)) => (Form::Base64, BASE64_STANDARD.encode(text)),
             (None, Err(binary)) => (Form::Base64, BASE64_STANDARD.encode(binary.as_bytes())),
         };

@@ -87,9 +87,7 @@ fn judged(page: Page, reply: &Reply, validate: &Validate) -> Result<Page, Failur
 }
 
 fn bot_check(vendor: &Value) -> Failure {
-    let mut failure = Failure::new(Code::Forbidden, Source::Target, "The site answered with a bot check.");
-    failure.defense = Some(prefix(vendor.as_str().unwrap_or("unknown"), 40).to_owned().into());
-    failure.at(Stage::Sent)
+    Failure::bot_check(prefix(vendor.as_str().unwrap_or("unknown"), 40).to_owned())
 }
 
 fn has_conditions(validate: &Validate) -> bool {
@@ -223,15 +221,11 @@ fn reported(context: &Context, errand: &Errand, reply: &Reply, mut failure: Fail
     failure.fields.extend(pick(&reply.members, &["meta", "attempts"]));
     if let Plan::Proxy(rotation) = &context.call.plan {
         failure.fields.extend(pick(&reply.members, &["total", "attemptReport"]));
-        // FourA's echo holds the headers and the body, and so their secrets.
-        failure = failure.with("request", json!({"method": request.method.as_str(), "url": request.url}));
-        if failure.code == Code::NoEligibleProxy {
-            failure = failure.with("details", json!({"exitCountries": rotation.countries}));
-        }
+        failure = crate::engines::about_rotation(failure, request, rotation);
     }
     failure
 }
 
-fn pick<'a>(members: &'a Value, names: &'a [&str]) -> impl Iterator<Item = (String, Value)> + 'a {
-    names.iter().filter_map(|&name| Some((name.to_owned(), members.get(name)?.clone())))
+fn pick(members: &Value, names: &[&str]) -> Object {
+    members.as_object().map(|members| contract::pick(members, names.iter().copied())).unwrap_or_default()
 }

@@ -7,6 +7,7 @@ use html5ever::local_name;
 use crate::dom::Element;
 use crate::measure::length;
 use crate::view::{Role, View};
+use crate::{Allowance, Error};
 
 /// A kind of element that says what the text inside it is for.
 #[derive(Clone, Copy)]
@@ -125,10 +126,15 @@ struct Inherited {
 }
 
 impl Blocks {
-    pub fn new(view: &View) -> Self {
+    pub fn new(view: &View, allowance: &Allowance) -> Result<Self, Error> {
         let count = view.items.len();
-        let mut blocks =
-            Self { list: Vec::new(), before: Vec::with_capacity(count + 1), wider: vec![0; count] };
+        allowance.spend(count * (size_of::<Inherited>() + 2 * size_of::<u32>()))?;
+        let texts = view.items.iter().filter(|item| matches!(item.role, Role::Text | Role::Math)).count();
+        let mut blocks = Self {
+            list: Vec::with_capacity(texts),
+            before: Vec::with_capacity(count + 1),
+            wider: vec![0; count],
+        };
         let mut inherited = vec![Inherited::default(); count];
         let (mut cut, mut breaks, mut links) = (true, 0, 0);
         for (index, item) in view.items.iter().enumerate() {
@@ -155,6 +161,7 @@ impl Blocks {
                 || (breaks > 1 && !state.whole)
                 || blocks.list.last().is_none_or(|last| last.owner != state.owner)
             {
+                allowance.spend(size_of::<Block>())?;
                 let Inherited { owner, heading, .. } = state;
                 blocks.list.push(Block { items: index..index, owner, heading, ..Block::default() });
             }
@@ -169,7 +176,7 @@ impl Blocks {
             let same = blocks.within(view, index).len() == blocks.within(view, item.parent).len();
             blocks.wider[index] = if same { blocks.wider[item.parent] } else { item.parent as u32 };
         }
-        blocks
+        Ok(blocks)
     }
 
     /// The blocks that start inside an item.

@@ -8,7 +8,7 @@ use crate::dom::{self, Detail};
 use crate::head::Head;
 use crate::read::{read_with, view_of};
 use crate::view::{Role, View};
-use crate::{Error, Options, Reading};
+use crate::{Allowance, Error, Options, Reading};
 
 /// A block as the vocabularies see it.
 pub struct Sample {
@@ -19,9 +19,10 @@ pub struct Sample {
 }
 
 fn with_blocks<T>(html: &str, then: impl FnOnce(&View, &Head, &Blocks) -> T) -> Result<T, Error> {
-    let dom = dom::parse(html, Detail::Readable, false)?;
+    let allowance = Allowance::unlimited();
+    let dom = dom::parse(html, Detail::Readable, false, &allowance)?;
     let (view, _) = view_of(&dom, false);
-    Ok(then(&view, &Head::new(&dom, None), &Blocks::new(&view)))
+    Ok(then(&view, &Head::new(&dom, None), &Blocks::new(&view, &allowance)?))
 }
 
 pub fn samples(html: &str) -> Result<Vec<Sample>, Error> {
@@ -54,5 +55,5 @@ pub fn features(html: &str, model: &Model) -> Result<Vec<Vec<f32>>, Error> {
 }
 
 pub fn read(html: &str, model: &Model, options: &Options) -> Result<Reading, Error> {
-    read_with(|| model, html, options)
+    read_with(|| model, html, options, &Allowance::unlimited())
 }

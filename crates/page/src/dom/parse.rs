@@ -13,10 +13,13 @@ use super::depth::DepthCap;
 use super::names::Names;
 use super::sink::Sink;
 use super::{Dom, NodeId};
-use crate::Error;
+use crate::{Allowance, Error};
 
 pub(super) const MAX_ATTRIBUTES: usize = 128;
 const MAX_NODES: usize = 4_000_000;
+/// A node in the tree, and its item in the view.
+const NODE_BYTES: usize = 160;
+const ATTRIBUTE_BYTES: usize = 56;
 /// Text at least this long, outside scripts and styles, counts towards [`Detail::Opening`].
 const SENTENCE_BYTES: usize = 60;
 
@@ -32,18 +35,29 @@ pub(crate) enum Detail {
 }
 
 /// With `scripts_ran`, the content of `<noscript>` is left unparsed, as in a browser.
-pub(crate) fn parse(html: &str, detail: Detail, scripts_ran: bool) -> Result<Dom, Error> {
+pub(crate) fn parse(
+    html: &str,
+    detail: Detail,
+    scripts_ran: bool,
+    allowance: &Allowance,
+) -> Result<Dom, Error> {
+    // Misnested formatting is reopened in every later block, so nodes can outnumber bytes.
+    let (max_nodes, expected_nodes) = match detail {
+        Detail::Opening { tags, .. } => (4 * tags, html.len() / 64),
+        _ => {
+            allowance.spend(html.len())?;
+            // Growing the arena would copy it. Room that is never written takes no memory.
+            (MAX_NODES.min(html.len() + 1024), 2 * memchr::memchr_iter(b'<', html.as_bytes()).count() + 8)
+        }
+    };
     let options = TreeBuilderOpts { scripting_enabled: scripts_ran, ..TreeBuilderOpts::default() };
-    let builder = TreeBuilder::new(Sink::with_capacity((html.len() / 64).min(8192)), options);
+    let builder = TreeBuilder::new(Sink::with_capacity(expected_nodes.min(max_nodes)), options);
     let feeder = Feeder {
         builder: &builder,
         names: Names::default(),
         detail,
-        // Misnested formatting is reopened in every later block, so nodes can outnumber bytes.
-        max_nodes: match detail {
-            Detail::Opening { tags, .. } => 4 * tags,
-            _ => MAX_NODES.min(html.len() + 1024),
-        },
+        allowance,
+        max_nodes,
         // A reopened element shares its attributes, but each copy is read, in time that would be quadratic.
         max_attribute_bytes: (4 << 20) + 8 * html.len(),
         depth: DepthCap::default(),
@@ -63,14 +77,22 @@ pub(crate) fn parse(html: &str, detail: Detail, scripts_ran: bool) -> Result<Dom
     };
     let stop = Tokenizer::new_with_emitter(html, feeder).flatten().next();
     match stop {
-        Some(Stop::TooManyNodes) => Err(Error::TooComplex),
-        _ => Ok(Dom { is_partial: stop.is_some(), ..builder.sink.finish() }),
+        Some(Stop::Failed(error)) => Err(error),
+        _ => {
+            let dom = Dom { is_partial: stop.is_some(), ..builder.sink.finish() };
+            allowance.spend(footprint(&dom)).map(|()| dom)
+        }
     }
+}
+
+/// Besides its text.
+fn footprint(dom: &Dom) -> usize {
+    dom.len() * NODE_BYTES + dom.attribute_count * ATTRIBUTE_BYTES
 }
 
 enum Stop {
     SeenEnough,
-    TooManyNodes,
+    Failed(Error),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -79,10 +101,11 @@ enum RawText {
     Skipped,
 }
 
-struct Feeder<'a> {
+struct Feeder<'a, 'm> {
     builder: &'a TreeBuilder<NodeId, Sink>,
     names: Names,
     detail: Detail,
+    allowance: &'a Allowance<'m>,
     max_nodes: usize,
     max_attribute_bytes: usize,
     depth: DepthCap,
@@ -106,7 +129,7 @@ fn as_str(bytes: &[u8]) -> &str {
     str::from_utf8(bytes).expect("tokens of a string are cut at ASCII characters")
 }
 
-impl Feeder<'_> {
+impl Feeder<'_, '_> {
     fn send(&self, token: Token) -> TokenSinkResult<NodeId> {
         self.builder.process_token(token, 1)
     }
@@ -116,8 +139,14 @@ impl Feeder<'_> {
         self.send(Token::TagToken(Tag { kind, name, self_closing, attrs, had_duplicate_attributes: false }))
     }
 
-    fn node_count(&self) -> usize {
-        self.builder.sink.0.borrow().len()
+    /// Ends the parsing of a page that has outgrown a limit.
+    fn check_size(&mut self) {
+        let dom = self.builder.sink.0.borrow();
+        if dom.len() > self.max_nodes || dom.attribute_bytes > self.max_attribute_bytes {
+            self.stop = Some(Stop::Failed(Error::TooComplex));
+        } else if let Err(error) = self.allowance.cover(footprint(&dom)) {
+            self.stop = Some(Stop::Failed(error));
+        }
     }
 
     fn flush_text(&mut self) {
@@ -166,7 +195,7 @@ impl Feeder<'_> {
     }
 }
 
-impl Emitter for Feeder<'_> {
+impl Emitter for Feeder<'_, '_> {
     type Token = Stop;
 
     fn pop_token(&mut self) -> Option<Stop> {
@@ -221,11 +250,10 @@ impl Emitter for Feeder<'_> {
         if matches!(self.detail, Detail::Opening { tags, .. } if self.tags >= tags) {
             self.stop = Some(Stop::SeenEnough);
         }
-        let has_room = self.kind == TagKind::EndTag || self.depth.make_room(self.builder);
-        let is_heavy = self.builder.sink.0.borrow().attribute_bytes > self.max_attribute_bytes;
-        if !has_room || is_heavy || self.node_count() > self.max_nodes {
-            self.stop = Some(Stop::TooManyNodes);
+        if self.kind == TagKind::StartTag && !self.depth.make_room(self.builder) {
+            self.stop = Some(Stop::Failed(Error::TooComplex));
         }
+        self.check_size();
         let attributes = self.attributes.drain(..).collect();
         let name = self.names.get(as_str(&self.name)).unwrap_or(local_name!("span"));
         let state = match self.send_tag(name, attributes) {
@@ -262,7 +290,8 @@ impl Emitter for Feeder<'_> {
     }
 
     fn emit_current_comment(&mut self) {
-        if self.detail == Detail::Everything && self.node_count() <= self.max_nodes {
+        if self.detail == Detail::Everything {
+            self.check_size();
             self.flush_text();
             let _ = self.send(Token::CommentToken(StrTendril::from_slice(as_str(&self.value))));
         }

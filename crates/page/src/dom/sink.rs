@@ -14,7 +14,12 @@ pub(super) struct Sink(pub RefCell<Dom>);
 
 impl Sink {
     pub fn with_capacity(nodes: usize) -> Self {
-        let mut dom = Dom { nodes: Vec::with_capacity(nodes), is_partial: false, attribute_bytes: 0 };
+        let mut dom = Dom {
+            nodes: Vec::with_capacity(nodes),
+            is_partial: false,
+            attribute_bytes: 0,
+            attribute_count: 0,
+        };
         dom.create(Data::Document);
         Self(RefCell::new(dom))
     }
@@ -90,6 +95,7 @@ impl TreeSink for Sink {
     fn create_element(&self, name: QualName, attributes: Vec<Attribute>, _: ElementFlags) -> NodeId {
         let mut dom = self.0.borrow_mut();
         dom.attribute_bytes += attributes.iter().map(|attribute| attribute.value.len()).sum::<usize>();
+        dom.attribute_count += attributes.len();
         dom.create(Data::Element(Element { name, attributes }))
     }
 

@@ -1,7 +1,7 @@
 //! Lays text out in lines. Gaps, markers and marks wait until text arrives, so empty elements leave no trace.
 
 use super::escape;
-use super::mark::Mark;
+use super::mark::{Mark, Marks};
 
 /// Lists and quotes nested deeper than this are not indented further.
 const MAX_INDENTS: usize = 12;
@@ -34,12 +34,7 @@ pub(super) struct Lines {
     heading_started: bool,
     lead: &'static str,
     rule_pending: bool,
-    /// For each open inline element, whether it added to `wanted`.
-    added: Vec<bool>,
-    wanted: Vec<Mark>,
-    written: Vec<Mark>,
-    /// How many lines of text the open link has covered.
-    linked_lines: usize,
+    marks: Marks,
 }
 
 impl Lines {
@@ -55,10 +50,7 @@ impl Lines {
             heading_started: false,
             lead: "",
             rule_pending: false,
-            added: Vec::new(),
-            wanted: Vec::new(),
-            written: Vec::new(),
-            linked_lines: 0,
+            marks: Marks::new(plain),
         }
     }
 
@@ -71,7 +63,7 @@ impl Lines {
     }
 
     pub fn finish(mut self) -> String {
-        self.close_marks(0);
+        self.marks.end_line(&mut self.out);
         self.out
     }
 
@@ -137,24 +129,12 @@ impl Lines {
     }
 
     pub fn open(&mut self, mark: Option<Mark>) {
-        let same_kind =
-            |mark: &Mark, other: &Mark| std::mem::discriminant(mark) == std::mem::discriminant(other);
-        let mark = mark.filter(|mark| {
-            let stresses = matches!(mark, Mark::Strong | Mark::Emphasis);
-            let needless = stresses && (self.plain || !self.headings.is_empty());
-            !needless && !self.wanted.iter().any(|other| same_kind(mark, other))
-        });
-        if let Some(Mark::Link(_)) = mark {
-            self.linked_lines = 0;
-        }
-        self.added.push(mark.is_some());
-        self.wanted.extend(mark);
+        let is_needless = |mark: &Mark| mark.stresses() && (self.plain || !self.headings.is_empty());
+        self.marks.open(mark.filter(|mark| !is_needless(mark)));
     }
 
     pub fn close(&mut self) {
-        if self.added.pop() == Some(true) {
-            self.wanted.pop();
-        }
+        self.marks.close();
     }
 
     /// Adds text, collapsing its white space.
@@ -178,7 +158,7 @@ impl Lines {
             if self.plain {
                 self.out.push_str(&run);
             } else {
-                let in_link = self.written.iter().any(Mark::is_link);
+                let in_link = self.marks.in_link();
                 escape::push_text(&mut self.out, &run, starts_line, in_link);
             }
         }
@@ -213,7 +193,7 @@ impl Lines {
     }
 
     pub fn image(&mut self, alt: &str, source: Option<&str>) {
-        let linked_lines = self.linked_lines;
+        let linked_lines = self.marks.linked_lines;
         if let Some(source) = source {
             self.begin_text();
             self.out.push_str("![");
@@ -224,7 +204,7 @@ impl Lines {
             self.text(alt);
             self.gap(Gap::Space);
         }
-        self.linked_lines = linked_lines;
+        self.marks.linked_lines = linked_lines;
     }
 
     pub fn code_block(&mut self, code: &str, language: &str) {
@@ -252,7 +232,7 @@ impl Lines {
     /// Writes whatever was waiting for text. Returns whether that text will start its line.
     fn begin_text(&mut self) -> bool {
         let new_line = self.gap >= Gap::Line;
-        if !new_line && self.written == self.wanted {
+        if !new_line && self.marks.are_written() {
             self.out.extend((self.gap == Gap::Space).then_some(' '));
             self.gap = Gap::None;
             return false;
@@ -267,30 +247,13 @@ impl Lines {
             }
             self.out.push_str(std::mem::take(&mut self.lead));
         }
-        // A link around a whole card is given on its first line and its heading, not on every line.
-        let unlinked = (new_line || !self.written.iter().any(Mark::is_link))
-            && self.linked_lines > if self.headings.is_empty() { 0 } else { 3 };
-        let wanted = self.wanted.iter().filter(|mark| !(unlinked && mark.is_link()));
-        let wanted: Vec<Mark> = wanted.cloned().collect();
-        let shared = wanted.iter().zip(&self.written).take_while(|(one, other)| one == other).count();
-        self.close_marks(shared);
-        self.out.extend((self.gap == Gap::Space).then_some(' '));
-        for mark in &wanted[shared..] {
-            if let Mark::Link(_) = mark {
-                self.linked_lines += 1;
-                if self.out.ends_with('!') {
-                    self.out.insert(self.out.len() - 1, '\\');
-                }
-            }
-            self.out.push_str(mark.delimiters(self.plain).0);
-        }
-        self.written = wanted;
+        self.marks.write(&mut self.out, self.gap == Gap::Space, !self.headings.is_empty());
         self.gap = Gap::None;
-        new_line && self.written.is_empty() && !self.is_one_line()
+        new_line && self.marks.are_closed() && !self.is_one_line()
     }
 
     fn begin_line(&mut self) {
-        self.close_marks(0);
+        self.marks.end_line(&mut self.out);
         let indents = self.containers.len().min(MAX_INDENTS);
         if self.in_cell && !self.out.is_empty() {
             self.out.push_str(if self.plain { " " } else { "<br>" });
@@ -320,17 +283,6 @@ impl Lines {
                 self.out.extend(std::iter::repeat_n(' ', container.marker.len()));
             }
             container.started = true;
-        }
-    }
-
-    fn close_marks(&mut self, keep: usize) {
-        while self.written.len() > keep
-            && let Some(mark) = self.written.pop()
-        {
-            self.out.push_str(mark.delimiters(self.plain).1);
-            if let Mark::Link(target) = mark {
-                self.out.extend([&target, ")"]);
-            }
         }
     }
 }

@@ -22,9 +22,7 @@ pub(super) fn write(writer: &mut Writer, table: usize) -> Result<(), Error> {
     }
     let mut grid = grid(writer, table)?;
     let columns = grid.iter().map(Vec::len).max().unwrap_or(0);
-    if columns * grid.len() * 3 > writer.page.max_bytes {
-        return Err(Error::TooComplex);
-    }
+    writer.page.check_size(columns * grid.len() * 3)?;
     let headed = view.rows(table).next().is_some_and(|row| {
         let section = view.items[view.items[row].parent].element;
         let is_label = |cell| {
@@ -106,9 +104,7 @@ fn grid(writer: &Writer, table: usize) -> Result<Vec<Vec<String>>, Error> {
                 break;
             }
             bytes += values[start..].iter().map(|value| value.len() + size_of::<String>()).sum::<usize>();
-            if bytes > writer.page.max_bytes {
-                return Err(Error::TooComplex);
-            }
+            writer.page.check_size(bytes)?;
         }
         grid.push(values);
     }

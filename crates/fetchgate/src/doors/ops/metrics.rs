@@ -14,7 +14,8 @@ use prometheus_client::registry::Registry;
 use serde_json::json;
 
 use crate::doors::App;
-use crate::doors::rest::{authorize, refusal::Refusal};
+use crate::doors::rest::authorize;
+use crate::doors::rest::refusal::Refusal;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 

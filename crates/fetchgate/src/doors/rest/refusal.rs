@@ -4,9 +4,9 @@ use accounts::AuthError;
 use axum::Json;
 use axum::response::{IntoResponse, Response};
 use contract::{Code, Object, Reply, Stage};
-use http::{HeaderMap, HeaderValue, StatusCode, header};
+use http::{HeaderValue, StatusCode, header};
 
-use crate::doors::App;
+use crate::doors::challenge;
 
 /// Seconds to wait for a store that did not answer.
 const STORE_RETRY: u64 = 2;
@@ -53,7 +53,6 @@ reasons! {
 pub struct Refusal {
     status: StatusCode,
     body: Object,
-    challenge: Option<HeaderValue>,
 }
 
 impl Refusal {
@@ -64,7 +63,7 @@ impl Refusal {
         if reason == Reason::Unavailable {
             body.insert("retryAfter".into(), STORE_RETRY.into());
         }
-        Refusal { status, body, challenge: None }
+        Refusal { status, body }
     }
 
     /// Only refusals of ours: a target's 429 or 503 stays the tool's answer.
@@ -82,14 +81,6 @@ impl Refusal {
         let details = reply.fields.iter().filter(|(name, _)| DETAILS.contains(&name.as_str()));
         refusal.body.extend(details.map(|(name, value)| (name.clone(), value.clone())));
         Some(refusal)
-    }
-
-    /// Tells a client that was refused for its credential where to sign in.
-    pub fn challenging(mut self, app: &App, headers: &HeaderMap) -> Refusal {
-        if self.status == StatusCode::UNAUTHORIZED {
-            self.challenge = app.challenge(headers).try_into().ok();
-        }
-        self
     }
 }
 
@@ -121,7 +112,9 @@ impl IntoResponse for Refusal {
         let waits = matches!(self.status, StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE);
         let seconds = self.body.get("retryAfter").and_then(|seconds| seconds.as_u64()).unwrap_or(1);
         let retry_after = waits.then(|| [(header::RETRY_AFTER, HeaderValue::from(seconds))]);
-        let challenge = self.challenge.map(|challenge| [(header::WWW_AUTHENTICATE, challenge)]);
+        let has_credential = self.body["error"] != Reason::AuthRequired.row().1;
+        let challenge = (self.status == StatusCode::UNAUTHORIZED)
+            .then(|| [(header::WWW_AUTHENTICATE, challenge(has_credential))]);
         (self.status, retry_after, challenge, Json(self.body)).into_response()
     }
 }

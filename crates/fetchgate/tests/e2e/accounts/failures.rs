@@ -1,6 +1,7 @@
 //! A node that is killed, and a database that stops.
 
-use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::SeqCst;
 use std::thread;
 
 use serde_json::json;

@@ -157,9 +157,11 @@ fn each_other_limit_has_its_form_at_each_door(store: Store) {
     assert_eq!(origin.hits(), 2);
 }
 
-/// The loop really waits out its minute, so the two stores wait side by side.
 #[test]
 fn a_loop_that_retries_only_429_and_503_finishes_a_batch_larger_than_the_limit() {
+    // Its waits are cut short, and the limit is lifted in place of the minute passing.
+    const HURRIED: &str = "import runpy, sys, time\npause = time.sleep\ntime.sleep = lambda _: pause(0.1)\n\
+        del sys.argv[0]\nrunpy.run_path(sys.argv[0], run_name='__main__')";
     let batch = |store: Store| {
         let gate = Gate::default();
         let origin = Origin::always(Response::text("a page").behind(&gate));
@@ -167,6 +169,7 @@ fn a_loop_that_retries_only_429_and_503_finishes_a_batch_larger_than_the_limit()
         let server = setup.serve();
         let key = team(&setup, "--rpm 6 --concurrency 2 --free-calls 0", 100);
         let mut python = python_tool("python")
+            .args(["-c", HURRIED])
             .arg(project().join("scripts/rest/batch.py"))
             .arg(server.url(""))
             .env("FETCHGATE_KEY", &key)
@@ -179,6 +182,8 @@ fn a_loop_that_retries_only_429_and_503_finishes_a_batch_larger_than_the_limit()
         python.stdin.take().unwrap().write_all(urls.as_bytes()).unwrap();
         server.log().wait_for("at_capacity");
         gate.open();
+        server.log().wait_for("rate_limited");
+        setup.output(&["account", "set", "team", "--rpm", "0"]);
 
         let output = python.wait_with_output().unwrap();
         let (pages, waits) =

@@ -164,15 +164,48 @@ fn a_broken_connection_is_an_error_and_never_a_page() {
         "/half-text" => half("text/plain"),
         "/cut-page" => cut("text/html"),
         "/cut-json" => cut("application/json"),
+        "/cut-text" => cut("text/plain"),
         _ => Response::redirect(302, "/loop"),
     });
     let gate = fetchgate().allow(&origin).allow_target(closed.address).stdio();
-    for path in ["/reset", "/garbage", "/half-page", "/half-text", "/cut-page", "/cut-json"] {
+    for path in ["/reset", "/garbage", "/half-page", "/half-text", "/cut-page", "/cut-json", "/cut-text"] {
         assert_eq!(browse(&gate, &origin.url(path), json!({})).code(), Some("upstream_error"), "{path}");
     }
     browse(&gate, &origin.url("/loop"), json!({})).fails("too_many_redirects");
     browse(&gate, &format!("http://{}/", closed.address), json!({})).fails("upstream_error");
     browse(&gate, "https://unknown.test/", json!({})).fails("not_found");
+}
+
+#[test]
+fn text_that_may_have_broken_off_is_confirmed_over_http() {
+    let chunked = |rest: &str| {
+        let head =
+            "HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\nTransfer-Encoding: chunked\r\nConnection: close";
+        Response::raw(format!("{head}\r\n\r\n4\r\nOne \r\n{rest}"))
+    };
+    let asked = parking_lot::Mutex::new(std::collections::HashSet::new());
+    let origin =
+        Origin::start(move |request| match (request.path(), asked.lock().insert(request.target.clone())) {
+            ("/breaks-once", true) => chunked(""),
+            ("/opens-once", false) => Response::empty(410),
+            _ => chunked("3\r\ntwo\r\n0\r\n\r\n"),
+        });
+    let gate = gate_to(&origin);
+    for (path, is_unproven) in [("/whole", false), ("/breaks-once", false), ("/opens-once", true)] {
+        let outcome = browse(&gate, &origin.url(path), json!({})).ok();
+        assert_eq!(
+            (outcome.page(), outcome.text().contains("cut short")),
+            ("One two", is_unproven),
+            "{path}"
+        );
+    }
+}
+
+#[test]
+fn a_redirect_to_nowhere_is_the_answer() {
+    let origin = Origin::always(Response::html("<p>Moved</p>").status(302).header("Location", ""));
+    let outcome = browse(&gate_to(&origin), &origin.url("/"), json!({})).ok();
+    assert!(outcome["status"] == 302 && outcome.page().contains("Moved"));
 }
 
 #[test]

@@ -51,7 +51,8 @@ fn however_the_server_ends_no_chromium_and_no_profile_stays() {
         (site(&[("spins", "<script>fetch('/data'); for (;;);</script>")]), open_folder());
     let setup = fetchgate().allow(&origin).env("TMPDIR", temporary.path());
     // The profile that the killed server leaves is swept by the next.
-    for (end, left) in [(Stdio::kill as fn(&Stdio), 1), (Stdio::terminate, 0), (Stdio::close_input, 0)] {
+    let ends: [fn(&Stdio); 3] = [|gate| gate.kill(), |gate| gate.terminate(), Stdio::close_input];
+    for (end, left) in ends.into_iter().zip([1, 0, 0]) {
         let mut gate = setup.stdio();
         browse(&gate, &origin.url("/end"), json!({})).ok();
         if left == 1 {
@@ -126,6 +127,16 @@ fn without_a_working_browser_the_tool_and_the_doctor_name_the_remedy() {
         gate.single(json!({"url": origin.url("/end")})).ok();
         assert!(String::from_utf8_lossy(&setup.run(&["doctor"]).stdout).contains(remedy));
     }
+}
+
+#[test]
+fn a_browser_that_is_killed_as_it_starts_is_not_taken_for_broken() {
+    let (origin, folder) = (site(&[]), open_folder());
+    let doomed = folder.path().join("chromium");
+    fs::write(&doomed, "#!/bin/sh\nkill -KILL $$\n").unwrap();
+    fs::set_permissions(&doomed, Permissions::from_mode(0o755)).unwrap();
+    let gate = fetchgate().allow(&origin).env("FETCHGATE_CHROMIUM", &doomed).stdio();
+    browse(&gate, &origin.url("/end"), json!({})).fails("service_unavailable");
 }
 
 #[test]

@@ -101,6 +101,10 @@ fn documents(authority: &Authority) -> Origin {
             "/nameless" => document["client_name"] = Value::Null,
             "/elsewhere" => document["redirect_uris"] = json!(["https://app.example/other"]),
             "/secret" => document["token_endpoint_auth_method"] = "client_secret_basic".into(),
+            "/signs" => {
+                document["token_endpoint_auth_method"] = Value::Null;
+                document["token_endpoint_auth_methods_supported"] = json!(["private_key_jwt"]);
+            }
             "/large" => document["padding"] = "x".repeat(20_000).into(),
             "/moved" => return Response::redirect(302, "/good"),
             "/page" => return Response::html("<p>Not JSON"),
@@ -132,6 +136,7 @@ fn a_client_can_be_the_url_of_its_document() {
         (origin.url("/nameless"), "no client_name"),
         (origin.url("/elsewhere"), "not one that it registered"),
         (origin.url("/secret"), "must be none"),
+        (origin.url("/signs"), "must be none"),
         (origin.url("/large"), "over 16 KB"),
         (origin.url("/moved"), "status 302"),
         (origin.url("/page"), "not JSON"),

@@ -72,6 +72,7 @@ fn answer(path: &str) -> Response {
         "/long" => Response::html("<h2>A heading</h2><p>Some words, <a href=/page>a link</a>.".repeat(4000)),
         "/large" => Response::text("word ".repeat(2_000_000)),
         "/pdf" => Response::new(200, "application/pdf", pdf(0)),
+        "/script-stalls" => Response::html("<div id=root></div><script src=/head-stalls></script>"),
         "/head-stalls" => Response::silence(),
         "/head-resets" => Response::raw("").then_reset(),
         "/head-breaks-off" => Response::raw("HTTP/1.1 2"),

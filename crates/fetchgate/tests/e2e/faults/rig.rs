@@ -3,8 +3,10 @@
 use std::fs::{self, Permissions};
 use std::net::TcpStream;
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, Stdio as Pipe};
-use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
@@ -17,6 +19,8 @@ use super::usage::{children, descriptors, gauge, is_browser};
 const GRANTED: u64 = 100_000_000;
 /// Each of the browser's ready tabs listens on a port, and the test's own client keeps a connection.
 const SPARE_DESCRIPTORS: usize = 3;
+/// A node opens these as it needs them, and keeps them.
+const DATABASE_CONNECTIONS: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Door {
@@ -38,7 +42,7 @@ pub struct Rig {
     pub key: String,
     /// What the replies said that they cost.
     pub charged: AtomicU64,
-    temporary: TempDir,
+    pub temporary: TempDir,
     resting_descriptors: [usize; 2],
 }
 
@@ -46,7 +50,7 @@ pub struct Rig {
 pub enum Begun {
     Stdio(u64),
     Http(TcpStream),
-    Get(Child, TempDir),
+    Get(Child),
 }
 
 /// A number from the environment.
@@ -92,6 +96,9 @@ impl Rig {
         let mut rig = Rig { server, stdio, world, setup, key, charged, temporary, resting_descriptors };
         rig.assert_works();
         rig.resting_descriptors = rig.pids().map(|pid| descriptors(pid).len());
+        if !rig.setup.data_dir().join("fetchgate.db").exists() {
+            rig.resting_descriptors[0] += DATABASE_CONNECTIONS;
+        }
         rig
     }
 
@@ -174,12 +181,9 @@ impl Rig {
         let arguments = self.world.arguments(tool, fault, UNHURRIED_MS);
         match door {
             Door::Stdio => Begun::Stdio(self.stdio.begin("tools/call", call_params(tool, arguments))),
-            Door::Get => {
-                // An interrupted `get` leaves its browser's profile, for the next browser in that folder to sweep away.
-                let (mut command, temporary) = (self.get_command(tool, fault), open_folder());
-                command.env("TMPDIR", temporary.path()).stdout(Pipe::null()).stderr(Pipe::null());
-                Begun::Get(command.spawn().unwrap(), temporary)
-            }
+            Door::Get => Begun::Get(
+                self.get_command(tool, fault).stdout(Pipe::null()).stderr(Pipe::null()).spawn().unwrap(),
+            ),
             _ => {
                 let (path, body) = http_request(door, tool, arguments);
                 Begun::Http(self.server.begin_post(&path, &self.key, &body))
@@ -192,10 +196,11 @@ impl Rig {
         match begun {
             Begun::Stdio(id) => self.stdio.cancel(id),
             Begun::Http(stream) => drop(stream),
-            Begun::Get(mut child, _temporary) => {
+            Begun::Get(mut child) => {
                 let started = children(child.id());
                 testkit::succeed(Command::new("sh").args(["-c", "kill -INT $0", &child.id().to_string()]));
-                child.wait().unwrap();
+                let status = child.wait().unwrap();
+                assert!(status.signal() == Some(2) || status.code() == Some(75), "{status}");
                 // A process that has ended has no command line, reaped or not.
                 let has_ended = |id| fs::read(format!("/proc/{id}/cmdline")).unwrap_or_default().is_empty();
                 eventually("the children of `get` end", || started.iter().all(|(id, _)| has_ended(id)));

@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use rand::prelude::*;
-use testkit::{eventually, succeed};
+use testkit::postgres::Postgres;
+use testkit::{Fetchgate, eventually, succeed};
 
 use super::catalogue::{Fault, Kind, TOOLS, UNHURRIED_MS};
 use super::rig::{DOORS, Door, Rig, setting};
@@ -71,12 +72,25 @@ fn play(rig: &Rig, number: usize, case: Case) -> Option<String> {
     None
 }
 
+/// As on a machine with more cores, in a cluster.
+fn threaded_on(database: &str) -> Fetchgate {
+    crate::fetchgate().env("FETCHGATE_DATABASE_URL", database).env("FETCHGATE_THREADS", "4")
+}
+
 #[test]
 fn every_stage_fails_with_its_code_or_is_cancelled_and_nothing_leaks() {
+    play_rounds(crate::fetchgate().env("FETCHGATE_THREADS", "1"));
+}
+
+#[test]
+fn likewise_on_postgresql_with_several_threads() {
+    play_rounds(threaded_on(&Postgres::shared().new_database()));
+}
+
+fn play_rounds(setup: Fetchgate) {
     let (seed, rounds) = (setting("FAULTS_SEED", 1), setting("FAULTS_ROUNDS", 1));
     println!("FAULTS_SEED={seed} FAULTS_ROUNDS={rounds}");
-    let (rig, mut random) =
-        (Rig::new(crate::fetchgate().env("FETCHGATE_MAX_BODY", "1MB")), StdRng::seed_from_u64(seed));
+    let (rig, mut random) = (Rig::new(setup.env("FETCHGATE_MAX_BODY", "1MB")), StdRng::seed_from_u64(seed));
     let (wrong, mut played) = (Mutex::new(String::new()), 0);
     for turn in 0..rounds {
         let cases = round(&rig, seed.wrapping_add(turn), &mut random, rounds == 1);
@@ -113,29 +127,73 @@ fn all_end_with(rig: &Rig, doors: &[Door], tools: &[&str], fault: &Fault, meanwh
     });
 }
 
+const METERED_DOORS: [Door; 3] = [Door::Mcp, Door::Rest, Door::Api];
+
+fn unavailable(rig: &Rig, path: &'static str) -> Fault {
+    Fault { code: "service_unavailable", ..rig.world.page(path) }
+}
+
 #[test]
-fn a_dying_browser_and_a_locked_store_fail_their_calls_and_nothing_leaks() {
+fn a_dying_browser_fails_its_calls_and_nothing_leaks() {
     let rig = Rig::new(crate::fetchgate());
-    let unavailable = |path| Fault { code: "service_unavailable", ..rig.world.page(path) };
+    for tool in ["browser", "auto"] {
+        let parts_asked =
+            || rig.world.site.requests().iter().filter(|request| request.path() == "/head-stalls").count();
+        let before = parts_asked();
+        all_end_with(&rig, &DOORS, &[tool], &unavailable(&rig, "/script-stalls"), || {
+            eventually("every page is loading", || parts_asked() == before + DOORS.len());
+            // Other tests have children too, and only this rig's have its folder in their command line.
+            let gateways = children(std::process::id()).into_iter().map(|(id, _)| id);
+            let is_ours = |command: &str| {
+                is_browser(command) && command.contains(rig.temporary.path().to_str().unwrap())
+            };
+            for (id, _) in gateways.flat_map(children).filter(|(_, command)| is_ours(command)) {
+                succeed(Command::new("sh").args(["-c", "kill -KILL $0", &id.to_string()]));
+            }
+        });
+        rig.assert_works();
+    }
+    rig.assert_nothing_leaked();
+}
 
-    let hits = rig.world.site.hits();
-    all_end_with(&rig, &DOORS[..4], &["browser"], &unavailable("/head-stalls"), || {
-        eventually("every page is loading", || rig.world.site.hits() >= hits + 4);
-        for (id, _) in rig.pids().into_iter().flat_map(children).filter(|(_, command)| is_browser(command)) {
-            succeed(Command::new("sh").args(["-c", "kill -KILL $0", &id.to_string()]));
-        }
-    });
-    rig.assert_works();
-
+#[test]
+fn a_locked_sqlite_store_fails_its_calls_and_nothing_leaks() {
     const LOCK: &str = "import sqlite3, sys\nstore = sqlite3.connect(sys.argv[1], timeout=60)\n\
         store.execute('BEGIN IMMEDIATE')\nprint(flush=True)\nsys.stdin.read()";
+    let rig = Rig::new(crate::fetchgate());
     let mut python = testkit::python_tool("python");
     python.args(["-c", LOCK]).arg(rig.setup.data_dir().join("fetchgate.db"));
     let mut locker = python.stdin(Pipe::piped()).stdout(Pipe::piped()).spawn().unwrap();
     BufReader::new(locker.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
-    all_end_with(&rig, &[Door::Mcp, Door::Rest, Door::Api], &TOOLS, &unavailable("/page"), || {});
+    all_end_with(&rig, &METERED_DOORS, &TOOLS, &unavailable(&rig, "/page"), || {});
     assert!(locker.wait().unwrap().success());
 
     rig.assert_works();
     rig.assert_nothing_leaked();
+}
+
+#[test]
+fn a_locked_or_stopped_postgresql_fails_its_calls_and_nothing_leaks() {
+    let postgres = Postgres::start();
+    let database = postgres.new_database();
+    let rig = Rig::new(threaded_on(&database));
+    let all_fail = || all_end_with(&rig, &METERED_DOORS, &TOOLS, &unavailable(&rig, "/page"), || {});
+    let recovers = || {
+        eventually("calls work", || {
+            rig.call(Door::Rest, "single", &rig.world.page("/page"), UNHURRIED_MS) == "ok"
+        });
+        rig.assert_works();
+        rig.assert_nothing_leaked();
+    };
+    // The first table stops a call at its admission, the second at its charge.
+    for table in ["accounts", "ledger"] {
+        let lock = postgres.lock(&database, table);
+        all_fail();
+        drop(lock);
+        recovers();
+    }
+    postgres.stop();
+    all_fail();
+    postgres.resume();
+    recovers();
 }

@@ -79,6 +79,7 @@ fn a_full_disk_refuses_what_it_cannot_record_and_recovers_by_itself() {
     assert!(fs::write(disk.path("filler"), vec![0; 2 << 20]).is_err());
     assert_eq!(team.single(json!({"url": url})).fails("service_unavailable")["credits"], 0);
     server.log().wait_for("disk is full");
+    assert_eq!(server.http("GET", "/readyz", &[], "").status, 503);
     assert!(complaint(&setup, &["key", "create", "team"]).contains("disk is full"));
     assert_eq!(balance(&server, &key), CREDITS - 2);
     // What needs no record still works, and a body that cannot be stored comes in the reply.
@@ -88,6 +89,7 @@ fn a_full_disk_refuses_what_it_cannot_record_and_recovers_by_itself() {
     assert_eq!(fs::read_dir(disk.path("payloads")).unwrap().count(), 0);
 
     fs::remove_file(disk.path("filler")).unwrap();
+    assert_eq!(server.http("GET", "/readyz", &[], "").status, 200);
     team.single(json!({"url": url})).ok();
     assert!(fs::write(disk.path("filler"), vec![0; 2 << 20]).is_err());
     server.kill();

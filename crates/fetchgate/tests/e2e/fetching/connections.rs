@@ -72,3 +72,19 @@ fn a_stream_that_the_server_did_not_take_is_sent_again_even_for_a_post() {
     post("/broken").fails("upstream_unknown");
     origin.wait().unwrap();
 }
+
+#[test]
+fn a_body_that_ends_only_because_tls_was_cut_comes_with_a_warning() {
+    let authority = Authority::default();
+    let unmarked = "HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\n\r\nthe pa";
+    let origin = Origin::secure(&authority, move |request| match request.path() {
+        "/cut" => Response::raw(unmarked),
+        "/closed" => Response::raw(unmarked).then_close_tls(),
+        _ => Response::raw(unmarked.replace("\r\n\r\n", "\r\nContent-Length: 6\r\n\r\n")),
+    });
+    let client = fetchgate().allow(&origin).env("FETCHGATE_CA_FILE", authority.root_file()).stdio();
+    for (path, is_unproven) in [("/cut", true), ("/closed", false), ("/sized", false)] {
+        let outcome = client.single(json!({"url": origin.url(path)})).ok();
+        assert_eq!((outcome.page(), outcome.text().contains("cut short")), ("the pa", is_unproven), "{path}");
+    }
+}

@@ -107,3 +107,41 @@ fn cookies_are_kept_replaced_and_deleted_as_in_a_browser() {
     }));
     assert_eq!(outcome.ok().page(), "city=Köln; kept=2 Zoë");
 }
+
+#[test]
+fn a_deleted_cookie_and_a_password_are_not_sent_again() {
+    let origin = Origin::start(|request| match (request.path(), request.header("host")) {
+        ("/", Some(host)) => {
+            Response::redirect(302, format!("http://u:p@{host}/end")).header("Set-Cookie", "id=; Max-Age=0")
+        }
+        _ => Response::text("end"),
+    });
+    let headers = json!({"Cookie": "id=1", "Authorization": "Bearer theirs"});
+    fetchgate()
+        .allow(&origin)
+        .stdio()
+        .single(json!({"url": origin.url("/"), "followRedirects": 1, "headers": headers}))
+        .ok();
+    let mut secrets = origin.last().headers;
+    secrets.retain(|(name, _)| name == "Cookie" || name == "Authorization");
+    assert_eq!(secrets, [("Authorization".to_owned(), "Bearer theirs".to_owned())]);
+}
+
+#[test]
+fn another_origin_learns_no_more_of_the_referrer_than_a_browser_tells() {
+    let elsewhere = Origin::always(Response::text("elsewhere"));
+    let origin = Origin::always(Response::redirect(307, elsewhere.url("/")));
+    let client = fetchgate().allow(&origin).allow(&elsewhere).stdio();
+    let own = origin.url("");
+    for (from, referrer, vouched) in
+        [(own.as_str(), Some(origin.url("/")), own.as_str()), ("https://other.test", None, "null")]
+    {
+        let headers = json!({"Referer": format!("{from}/reset?token=1"), "Origin": from});
+        client.single(json!({"url": origin.url("/"), "followRedirects": 1, "headers": headers})).ok();
+        let request = elsewhere.last();
+        assert_eq!(
+            (request.header("referer"), request.header("origin")),
+            (referrer.as_deref(), Some(vouched))
+        );
+    }
+}

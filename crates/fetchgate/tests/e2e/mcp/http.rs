@@ -64,6 +64,39 @@ fn refusals_come_in_order_with_their_messages() {
 }
 
 #[test]
+fn a_request_names_its_host_once() {
+    let server = fetchgate().serve();
+    for (head, status) in [
+        ("GET /healthz HTTP/1.1", "400"),
+        ("GET /healthz HTTP/1.0", "200"),
+        ("GET /mcp HTTP/1.1", "403"),
+        ("GET /mcp HTTP/1.1\r\nHost: localhost\r\nHost: other.test", "400"),
+        ("GET http://other.test/mcp HTTP/1.1\r\nHost: localhost", "403"),
+    ] {
+        let reply = read_to_string(server.send_raw(format!("{head}\r\nConnection: close\r\n\r\n"))).unwrap();
+        assert_eq!(reply.split(' ').nth(1), Some(status), "{head}");
+    }
+}
+
+#[test]
+fn a_listing_takes_no_cursor() {
+    let server = fetchgate().serve();
+    assert_eq!(server.request("tools/list", json!({"cursor": "2"}))["error"]["code"], -32602);
+    assert!(server.request("tools/list", json!({"cursor": null}))["result"]["tools"].is_array());
+}
+
+#[test]
+fn a_401_from_the_rest_apis_says_whether_a_credential_failed() {
+    let server = fetchgate().serve();
+    for path in ["/v1/tools/foura_single", "/api/single"] {
+        let challenge =
+            |headers| server.http("POST", path, headers, "{}").header("www-authenticate").map(str::to_owned);
+        assert_eq!(challenge(&[]).unwrap(), r#"Bearer realm="foura-mcp""#);
+        assert!(challenge(&[("x-api-key", "wrong")]).unwrap().ends_with(r#"error="invalid_token""#));
+    }
+}
+
+#[test]
 fn a_key_comes_in_three_forms_and_a_wrong_one_may_only_list() {
     let origin = Origin::always(Response::text("page"));
     let server = fetchgate().allow(&origin).env("FETCHGATE_LOG", "trace").serve();

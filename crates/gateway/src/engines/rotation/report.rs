@@ -1,6 +1,6 @@
 //! What `foura_proxy` tells about its rotation.
 
-use contract::{Code, Failure, Rotation};
+use contract::{Code, Failure, Request, Rotation};
 use serde_json::{Value, json};
 
 use super::rotate;
@@ -12,14 +12,10 @@ pub async fn tool(context: &mut Context<'_>, rotation: &Rotation) -> Result<Fetc
     let outcome = rotate(context, rotation).await;
     let total = seconds(context.started.elapsed());
     let (mut fetched, exit) = outcome.map_err(|failure| {
-        // Headers and body are left out of the echo, since they may hold secrets.
-        let request = &context.call.request;
-        let echo = json!({"method": request.method.as_str(), "url": request.url.as_str()});
-        let failure = failure.with("request", echo).with("total", total);
-        match failure.code {
-            Code::NoEligibleProxy => failure.with("details", json!({"exitCountries": rotation.countries})),
-            _ if context.attempts.is_empty() => failure,
-            _ => failure.with("attemptReport", attempt_report(&context.attempts)),
+        let failure = about_rotation(failure, &context.call.request, rotation).with("total", total);
+        match failure.code == Code::NoEligibleProxy || context.attempts.is_empty() {
+            true => failure,
+            false => failure.with("attemptReport", attempt_report(&context.attempts)),
         }
     })?;
     let mut tell = |name: &str, value: Value| fetched.fields.insert(name.to_owned(), value);
@@ -32,6 +28,15 @@ pub async fn tool(context: &mut Context<'_>, rotation: &Rotation) -> Result<Fetc
         tell("exitClass", exits::class(&exit).into());
     }
     Ok(fetched)
+}
+
+/// Says what was asked for. Headers and body are left out of the echo, since they may hold secrets.
+pub fn about_rotation(failure: Failure, request: &Request, rotation: &Rotation) -> Failure {
+    let failure = failure.with("request", json!({"method": request.method.as_str(), "url": request.url}));
+    match failure.code {
+        Code::NoEligibleProxy => failure.with("details", json!({"exitCountries": rotation.countries})),
+        _ => failure,
+    }
 }
 
 fn attempt_report(attempts: &[Attempt]) -> Value {

@@ -4,12 +4,13 @@ use std::fs;
 use std::io::Write;
 use std::process::Stdio as Pipe;
 
-use flate2::{Compression, write::GzEncoder};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use serde_json::{Value, json};
 use testkit::{Door, Origin, Response, eventually};
 
 use crate::faults::catalogue::pdf;
-use crate::faults::usage::{children, gauge};
+use crate::faults::usage::{children, gauge, megabytes};
 
 #[test]
 fn stored_bodies_count_against_the_budget_when_they_are_read() {
@@ -101,4 +102,35 @@ fn the_pdf_reader_does_not_begin_for_a_gateway_that_is_gone() {
     let mut reader = command.stdin(Pipe::piped()).stdout(output).stderr(Pipe::null()).spawn().unwrap();
     // Its input stays open, so it must end without waiting for a file.
     eventually("the reader ends", || reader.try_wait().unwrap().is_some());
+}
+
+#[test]
+fn what_a_page_takes_to_convert_or_to_escape_counts_against_the_budget() {
+    let origin = Origin::start(|request| match request.path() {
+        "/nodes" => Response::html("<p>a".repeat(200_000)),
+        "/blocks" => Response::html("<p>a".repeat(20_000)),
+        "/passages" => Response::text("a\n\n".repeat(300_000)),
+        "/controls" => Response::text("Words. ".repeat(200) + &"\x01".repeat(5_000_000)),
+        "/bytes" => Response::text("x".repeat(5_000_000)),
+        _ => Response::html("<p>An ordinary paragraph, with <a href=/>a link</a>.".repeat(2000)),
+    });
+    let setup = crate::fetchgate().allow(&origin).env("FETCHGATE_MAX_BODY", "8MB");
+    let server = setup.env("FETCHGATE_MEMORY_BUDGET", "16MB").serve();
+    server.single(json!({"url": origin.url("/"), "format": "markdown"})).ok();
+    let resting = megabytes(server.pid(), "VmHWM");
+    for (path, name, value) in [
+        ("/nodes", "format", "markdown_full"),
+        ("/nodes", "selector", "p"),
+        ("/blocks", "format", "markdown"),
+        ("/passages", "query", "a"),
+        ("/controls", "format", "raw"),
+        ("/bytes", "returnBuffer", "true"),
+    ] {
+        let refusal = server.single(json!({"url": origin.url(path), name: value})).fails("too_large");
+        assert!(refusal.text().contains("FETCHGATE_MEMORY_BUDGET"), "{path}: {}", refusal.brief());
+    }
+    let growth = megabytes(server.pid(), "VmHWM") - resting;
+    assert!(growth < 3 * 16, "the process grew by {growth} MB");
+    assert_eq!(gauge(&server, "body_memory_bytes"), 0);
+    server.single(json!({"url": origin.url("/nodes")})).ok();
 }

@@ -1,6 +1,6 @@
-//! What the account, key and store commands print: a table for people, or JSON for programs.
+//! What commands print: a table for people, or JSON for programs.
 
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, StdoutLock, Write};
 
 use serde::Serialize;
 use tabwriter::TabWriter;
@@ -15,11 +15,16 @@ pub struct Output {
 impl Output {
     pub fn print(&self, value: &impl Serialize, text: impl FnOnce() -> String) -> anyhow::Result<()> {
         let text = if self.json { serde_json::to_string_pretty(value)? + "\n" } else { text() };
-        match io::stdout().write_all(text.as_bytes()) {
-            // A reader such as `head` may leave early.
-            Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
-            _ => Ok(()),
-        }
+        Ok(print(|out| out.write_all(text.as_bytes()))?)
+    }
+}
+
+/// Writes to standard output. A reader such as `head` may leave early, which is no error.
+pub fn print(write: impl FnOnce(&mut StdoutLock) -> io::Result<()>) -> io::Result<()> {
+    let mut out = io::stdout().lock();
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written,
     }
 }
 

@@ -1,0 +1,44 @@
+//! A conversion's share of the memory budget, which is also how it learns that its call has ended.
+
+use std::sync::Arc;
+
+use contract::{Content, Failure, Lease};
+use page::Allowance;
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use super::convert::failure;
+
+/// Nearly all pages convert within this, so large ones cannot starve them. The lanes bound the total.
+const UNCOUNTED_BYTES: usize = 8 << 20;
+
+/// It keeps the body counted until the work ends, even if its call is gone.
+pub(super) struct Share {
+    lease: Arc<Lease>,
+    body_bytes: usize,
+    abandoned: CancellationToken,
+}
+
+impl Share {
+    /// Dropping the guard stops the work.
+    pub fn new(lease: Arc<Lease>, body_bytes: usize) -> (Share, DropGuard) {
+        let abandoned = CancellationToken::new();
+        (Share { lease, body_bytes, abandoned: abandoned.clone() }, abandoned.drop_guard())
+    }
+
+    /// Runs work that asks for memory as it goes.
+    pub fn meter<T>(&self, work: impl FnOnce(&Allowance) -> Result<T, page::Error>) -> Result<T, Failure> {
+        let mut refusal = None;
+        let result = work(&Allowance::new(|bytes| {
+            refusal = self.lease.grow_to(self.body_bytes + bytes.saturating_sub(UNCOUNTED_BYTES)).err();
+            refusal.is_none() && !self.abandoned.is_cancelled()
+        }));
+        result.map_err(|error| refusal.unwrap_or_else(|| failure(error)))
+    }
+
+    /// From here on only the result counts. It can be many times its page, as with links made absolute.
+    pub fn keep(&self, content: &Content) -> Result<(), Failure> {
+        let weight = content.weight();
+        self.lease.shrink_to(weight);
+        self.lease.grow_to(weight)
+    }
+}
