@@ -4,10 +4,12 @@ import { execFileSync } from "node:child_process";
 
 import { chromium } from "playwright-core";
 
+const FIND_BROWSER = "command -v chromium-headless-shell || command -v chromium || command -v google-chrome";
+
 /** Runs `visit` with a new page, and fails if any page threw or broke its content security policy. */
 export async function browse(visit, options = {}) {
   const browser = await chromium.launch({
-    executablePath: execFileSync("which", ["chromium-headless-shell"], { encoding: "utf8" }).trim(),
+    executablePath: execFileSync("sh", ["-c", FIND_BROWSER], { encoding: "utf8" }).trim(),
     args: [
       "--disable-background-networking",
       "--disable-component-update",

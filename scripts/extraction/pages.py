@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import io
 import json
+import os
 import subprocess
 import tempfile
 from collections.abc import Sequence
@@ -64,7 +65,7 @@ def folds(pages: Sequence[Page], count: int) -> list[tuple[list[Page], list[Page
 def worker() -> Path:
     build = ["cargo", "build", "--quiet", "--release", "--package", "page", "--example", "extract"]
     subprocess.run(build, cwd=ROOT, check=True)
-    return ROOT / "target/release/examples/extract"
+    return ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "release/examples/extract"
 
 
 def run(command: str, pages: Sequence[Page], model: str | None) -> bytes:

@@ -79,7 +79,7 @@ impl Payloads {
         Self::new(self.0.shelf.clone(), clock, self.0.cap)
     }
 
-    /// Sets the most bytes kept in all, in place of 1 GiB.
+    /// Sets the most bytes kept in all, in place of 1 GiB, which a test could not fill.
     pub fn with_cap(&self, bytes: u64) -> Self {
         Self::new(self.0.shelf.clone(), self.0.clock.clone(), bytes)
     }

@@ -81,9 +81,10 @@ impl Default for Limits {
 }
 
 #[derive(Debug)]
-#[expect(clippy::large_enum_variant, reason = "one value a call, and nearly always the large one")]
 pub enum Rendered {
     Page(Page),
+    /// Text that may have broken off, which Chromium does not tell. It is safe to ask for again.
+    Unconfirmed(Page),
     /// A PDF, an image or a download, for the HTTP path to fetch.
     NotAPage {
         url: Url,

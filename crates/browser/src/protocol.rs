@@ -46,6 +46,7 @@ pub struct Header {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Request {
+    pub method: String,
     pub url: Text,
     pub headers: BTreeMap<Text, Text>,
 }

@@ -69,6 +69,7 @@ pub async fn cookies(tab: &Tab) -> Result<Vec<Cookie>, Error> {
 pub fn is_whole(page: &Page) -> Option<bool> {
     let has = |name| page.response.headers.contains_key(name);
     let declared = page.response.header(header::CONTENT_LENGTH).and_then(|length| length.parse().ok());
+    let declared = declared.filter(|_| !has(header::TRANSFER_ENCODING));
     if let Some(length) = declared.filter(|length| *length == 0 || !has(header::CONTENT_ENCODING)) {
         return Some(page.body.len() >= length);
     }

@@ -167,12 +167,16 @@ impl Load<'_> {
     async fn ended(&self, ending: Ending) -> Result<Rendered, Failure> {
         let tab = self.tab;
         match ending {
-            Ending::Bytes(request) => {
+            Ending::Bytes { request, was_get } => {
                 let body = read::bytes(tab, &request, self.budget).await?;
                 let page = self.page(body, read::cookies(tab).await?)?;
                 match read::is_whole(&page) {
                     Some(false) => Err(failures::broken_body()),
-                    known => Ok(Rendered::Page(Page { end_is_unproven: known.is_none(), ..page })),
+                    Some(true) => Ok(Rendered::Page(page)),
+                    None if was_get && page.status() < 400 => {
+                        Ok(Rendered::Unconfirmed(Page { end_is_unproven: true, ..page }))
+                    }
+                    None => Ok(Rendered::Page(Page { end_is_unproven: true, ..page })),
                 }
             }
             Ending::Empty => self.page(Vec::new(), read::cookies(tab).await?).map(Rendered::Page),

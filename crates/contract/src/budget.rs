@@ -63,7 +63,8 @@ impl Lease {
         let Shared { limit, used } = &*self.budget.0;
         if bytes > ALWAYS_GRANTED.max(*limit) {
             let message = format!("The page needs more than the whole memory budget of {limit} bytes.");
-            let hint = "Ask for format: raw or a Range, or have the operator raise FETCHGATE_MEMORY_BUDGET.";
+            let hint = "Ask for a part with a Range header, or for HTML as it is with format: raw. \
+                The operator can raise FETCHGATE_MEMORY_BUDGET.";
             return Err(Failure::new(Code::TooLarge, Source::Target, message).hint(hint).at(Stage::Sent));
         }
         used.fetch_update(Relaxed, Relaxed, |used| {

@@ -241,7 +241,7 @@ impl CallArguments {
             request.headers.insert(header::USER_AGENT, agent);
         }
         for mut cookie in self.session.cookies.drain(..).chain(self.cookies.drain(..)) {
-            let unfit = |letter: char| letter.is_control() || letter == ';';
+            let unfit = |letter: char| letter.is_ascii_control() || letter == ';';
             if cookie.name.contains('=') || cookie.name.contains(unfit) || cookie.value.contains(unfit) {
                 return Err(Failure::bad_request(
                     "`cookies` has a semicolon or control character in a cookie.",
@@ -250,8 +250,8 @@ impl CallArguments {
             if cookie.domain.is_empty() {
                 cookie.domain = request.url.host_str().unwrap_or_default().to_owned();
             }
-            if cookie.path.is_empty() {
-                cookie.path.push('/');
+            if !cookie.path.starts_with('/') {
+                cookie.path = "/".to_owned();
             }
             request.cookies.push(cookie);
         }

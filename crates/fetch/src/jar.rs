@@ -89,8 +89,10 @@ impl Jar {
         HeaderValue::from_bytes(&line).ok().filter(|value| !value.is_empty())
     }
 
+    /// JSON cannot carry a value that is not UTF-8, so such a cookie ends with the call.
     pub fn cookies(&self) -> Vec<Cookie> {
-        let live = self.0.iter().map(|kept| &kept.cookie).filter(|cookie| is_live(cookie));
+        let texts = self.0.iter().filter(|kept| str::from_utf8(&kept.pair).is_ok());
+        let live = texts.map(|kept| &kept.cookie).filter(|cookie| is_live(cookie));
         live.map(|cookie| Cookie {
             size: cookie.name.len() + cookie.value.len(),
             session: cookie.expires.is_none(),

@@ -76,7 +76,9 @@ impl Leg {
             self.headers.insert(header::ORIGIN, HeaderValue::from_static("null"));
         }
         match referrer.filter(|referrer| referrer.origin() != to.origin()) {
-            Some(referrer) if referrer.scheme() == "https" && to.scheme() != "https" => {
+            Some(referrer)
+                if referrer.scheme() != "http" && (referrer.scheme(), to.scheme()) != ("https", "https") =>
+            {
                 self.drop_headers(|name| name == header::REFERER);
             }
             Some(referrer) => {

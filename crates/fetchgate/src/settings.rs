@@ -82,9 +82,9 @@ pub struct Settings {
     /// The decoded size of one response
     #[arg(long, env = "FETCHGATE_MAX_BODY", default_value = "32MB", value_parser = size)]
     pub max_body: usize,
-    /// The memory for all responses and their conversion together
-    #[arg(long, env = "FETCHGATE_MEMORY_BUDGET", default_value = "256MB", value_parser = size)]
-    pub memory_budget: usize,
+    /// The memory for all responses and their conversion together [default: 256MB, or four of the largest responses]
+    #[arg(long, env = "FETCHGATE_MEMORY_BUDGET", value_parser = size)]
+    pub memory_budget: Option<usize>,
     /// Calls at once, all callers together
     #[arg(long, env = "FETCHGATE_MAX_CALLS", default_value_t = 10_000)]
     #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..=1_000_000))]

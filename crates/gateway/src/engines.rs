@@ -22,7 +22,7 @@ use crate::judge::judge;
 use crate::pipeline::Context;
 use crate::{Caller, Gateway, admission, upstream};
 
-const UNPROVEN_END: &str = "The site did not mark where the body ends, so it may be cut short.";
+const UNPROVEN_END: &str = "Nothing confirms that the body arrived whole, so it may be cut short.";
 
 pub struct Fetched {
     pub page: Page,

@@ -17,7 +17,8 @@ fn every_case_reads_as_recorded() {
             "md" => (Scope::MainContent, false),
             "full.md" => (Scope::WholePage, false),
             "txt" => (Scope::MainContent, true),
-            _ => continue,
+            "html" => continue,
+            other => panic!("{name}.{other} is no kind of case"),
         };
         let html = fs::read_to_string(path.with_file_name(format!("{name}.html"))).unwrap();
         let reading = page::read(

@@ -92,6 +92,16 @@ impl Fetchgate {
         crate::succeed(&mut self.command(arguments))
     }
 
+    /// Creates an account and gives a key of its.
+    #[track_caller]
+    pub fn account(&self, name: &str, options: &[&str], credits: u64) -> String {
+        self.output(&[&["account", "create", name], options].concat());
+        if credits > 0 {
+            self.output(&["account", "credit", name, &credits.to_string()]);
+        }
+        self.output(&["key", "create", name]).trim().to_owned()
+    }
+
     pub fn stdio(&self) -> Stdio {
         Stdio::start(self)
     }

@@ -8,12 +8,15 @@ mod fetchgate;
 mod listener;
 mod origin;
 mod outcome;
+mod pdf;
 pub mod postgres;
 mod proxy;
 mod response;
 mod server;
 mod stdio;
 
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -24,10 +27,12 @@ pub use dns::Dns;
 pub use fetchgate::{Fetchgate, Log, Process};
 pub use origin::{Origin, Request};
 pub use outcome::{Door, Outcome};
+pub use pdf::pdf;
 pub use proxy::{Behaviour, Proxy};
 pub use response::{Gate, Response};
 pub use server::{HttpReply, Server};
 pub use stdio::Stdio;
+use tempfile::TempDir;
 
 /// How long a test waits for something that should happen. It only turns a hang into a failure.
 pub const PATIENCE: Duration = Duration::from_secs(90);
@@ -45,6 +50,11 @@ pub fn eventually(what: &str, mut has_happened: impl FnMut() -> bool) {
 /// The root of the checkout.
 pub fn project() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap().to_owned()
+}
+
+/// The browser of a test that runs as root must be able to enter it.
+pub fn open_folder() -> TempDir {
+    tempfile::Builder::new().permissions(Permissions::from_mode(0o755)).tempdir().unwrap()
 }
 
 /// The Node.js that `make test` installs, in the folder of the client scripts.

@@ -75,6 +75,12 @@ impl Origin {
         Origin::start(move |_| response.clone())
     }
 
+    /// Serves the response whose number is the path.
+    pub fn numbered(responses: impl IntoIterator<Item = Response>) -> Origin {
+        let responses = Vec::from_iter(responses);
+        Origin::start(move |request| responses[request.path()[1..].parse::<usize>().unwrap()].clone())
+    }
+
     /// On a loopback address of the test's choice.
     pub fn at(address: SocketAddr, script: impl Fn(&Request) -> Response + Send + Sync + 'static) -> Origin {
         Origin::listen(address, None, script)

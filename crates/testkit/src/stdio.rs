@@ -11,7 +11,7 @@ use parking_lot::{Condvar, Mutex};
 use serde_json::{Value, json};
 
 use crate::fetchgate::Process;
-use crate::{Door, Fetchgate, PATIENCE};
+use crate::{Door, Fetchgate, Outcome, PATIENCE};
 
 pub struct Stdio {
     process: Process,
@@ -63,6 +63,16 @@ impl Stdio {
         let id = self.last_id.fetch_add(1, SeqCst);
         self.send_line(json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}).to_string());
         id
+    }
+
+    pub fn begin_call(&self, tool: &str, arguments: Value) -> u64 {
+        self.begin("tools/call", json!({"name": tool, "arguments": arguments}))
+    }
+
+    /// The result of a call that was begun.
+    #[track_caller]
+    pub fn outcome(&self, id: u64) -> Outcome {
+        Outcome::new(self.reply(id)["result"].take())
     }
 
     pub fn cancel(&self, id: u64) {

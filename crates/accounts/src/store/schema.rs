@@ -53,8 +53,12 @@ mod tests {
     fn released_migrations_stay_as_they_are() {
         let digest =
             |script| crate::identity::hash(script)[..4].iter().map(|byte| format!("{byte:02x}")).collect();
-        let digests: Vec<String> =
-            BOTH.iter().chain(POSTGRES_ONLY).map(|migration| digest(migration.script)).collect();
-        assert_eq!(digests, ["d9625683", "a0e5bf16"]);
+        let digests: Vec<String> = BOTH
+            .iter()
+            .chain(oauth::MIGRATIONS)
+            .chain(POSTGRES_ONLY)
+            .map(|migration| digest(migration.script))
+            .collect();
+        assert_eq!(digests, ["d9625683", "bc6fd718", "a0e5bf16"]);
     }
 }

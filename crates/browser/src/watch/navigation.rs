@@ -18,7 +18,10 @@ const TIME_TO_BEGIN: Duration = Duration::from_secs(1);
 #[derive(Clone, Debug)]
 pub enum Ending {
     /// The last answer is text that needs no rendering. Its request is paused under this id.
-    Bytes(String),
+    Bytes {
+        request: String,
+        was_get: bool,
+    },
     /// The last answer has no body.
     Empty,
     /// A file at this URL.
@@ -141,7 +144,8 @@ impl Navigation {
     }
 
     pub fn answered(&mut self, paused: Paused) -> Verdict {
-        let id = paused.request_id.clone();
+        let bytes =
+            Ending::Bytes { request: paused.request_id.clone(), was_get: paused.request.method == "GET" };
         let Some(answer) = Answer::of(paused).filter(|_| self.ending.is_none()) else { return Verdict::Drop };
         let (hop, url) = (&answer.hop, answer.url.clone());
         if hop.location().is_some() {
@@ -151,12 +155,10 @@ impl Navigation {
         let is_first = self.documents == 0;
         let (verdict, ending) = match Content::of(hop) {
             _ if matches!(hop.status, 204 | 205 | 304) => (Verdict::Drop, is_first.then_some(Ending::Empty)),
-            Content::Markup if self.accepts_refusal && is_refusal(hop.status) => {
-                (Verdict::Hold, Some(Ending::Bytes(id)))
-            }
+            Content::Markup if self.accepts_refusal && is_refusal(hop.status) => (Verdict::Hold, Some(bytes)),
             Content::Markup => (Verdict::Show, None),
             Content::Text | Content::Picture if self.displays_everything => (Verdict::Show, None),
-            Content::Text => (Verdict::Hold, Some(Ending::Bytes(id))),
+            Content::Text => (Verdict::Hold, Some(bytes)),
             Content::Picture | Content::File => {
                 self.offered_file = Some(url.clone());
                 (Verdict::Drop, is_first.then_some(Ending::File(url)))

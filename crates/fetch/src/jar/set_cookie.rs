@@ -34,7 +34,8 @@ pub(super) fn parse(line: &[u8], url: &Url, now: f64) -> Option<Kept> {
     }
     let expires = max_age.map(|seconds| now + seconds as f64).or(cookie.expires);
     cookie.expires = expires.map(|end| end.min(now + LONGEST_LIFE));
-    if pair.is_empty() || !keeps_its_prefix(&cookie, &pair) {
+    // The standard allows a tab, but browsers do not.
+    if pair.is_empty() || pair.contains(&b'\t') || !keeps_its_prefix(&cookie, &pair) {
         return None;
     }
     cookie.domain = domain(&cookie.domain, url)?;
@@ -56,6 +57,7 @@ fn keeps_its_prefix(cookie: &Cookie, pair: &[u8]) -> bool {
         |prefix: &[u8]| pair.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix));
     let is_secure = cookie.secure && !cookie.name.is_empty();
     (!has(b"__Secure-") || is_secure)
+        && (!(has(b"__Http-") || has(b"__Host-Http-")) || (is_secure && cookie.http_only))
         && (!has(b"__Host-") || (is_secure && cookie.domain.is_empty() && cookie.path == "/"))
 }
 

@@ -38,6 +38,7 @@ fn cookies_go_where_a_browser_would_send_them() {
         (&[(A, "__Host-id=1; Secure; Path=/")], A, "__Host-id=1"),
         (&[(A, "__HOST-id=1; Secure; Path=/; Domain=site.example")], B, ""),
         (&[(A, "__secure-id=1"), (A, "=__Host-id=1; Secure; Path=/")], A, ""),
+        (&[(A, "__Http-a=1; Secure"), (A, "b=1\t2"), (A, "__Http-c=1; Secure; HttpOnly")], A, "__Http-c=1"),
         (&[(A, "token"), (A, " a = \"b c\" ; HttpOnly")], A, "token; a=\"b c\""),
         (&[(A, "s=1"), (A, "s=; Max-Age=0")], A, ""),
         (&[(A, "s=1; Max-Age=60; Expires=Thu, 01 Jan 1970 00:00:00 GMT")], A, "s=1"),
@@ -64,6 +65,7 @@ fn a_value_goes_back_byte_for_byte() {
     let mut jar = Jar::default();
     receive(&mut jar, "http://site.example/", b"city=K\xf6ln");
     assert_eq!(sent(&jar, "http://site.example/", ""), b"city=K\xf6ln");
+    assert!(jar.cookies().is_empty());
 }
 
 #[test]

@@ -14,6 +14,8 @@ use gateway::upstream::Upstream;
 use super::Settings;
 use super::values::web_url;
 
+const USUAL_BUDGET: usize = 256 << 20;
+
 /// A setting that cannot work. The message names it.
 #[derive(Debug)]
 pub struct BadSetting(String);
@@ -96,10 +98,15 @@ impl Settings {
             account_url: None,
             payloads: Payloads::in_folder(self.payloads_dir()),
             max_body: self.max_body,
-            // A body of the largest size must be able to fit.
-            memory_budget: self.memory_budget.max(self.max_body),
+            memory_budget: self.memory_budget(),
             max_calls: self.max_calls,
         })
+    }
+
+    /// A body of the largest size always fits, and by default also as a buffer.
+    fn memory_budget(&self) -> usize {
+        let default = USUAL_BUDGET.max(self.max_body.saturating_mul(4));
+        self.memory_budget.unwrap_or(default).max(self.max_body)
     }
 
     fn pool(&self) -> Result<Option<Arc<Pool>>, BadSetting> {

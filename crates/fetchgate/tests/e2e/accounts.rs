@@ -64,11 +64,7 @@ fn run_json(setup: &Fetchgate, line: &str) -> Value {
 /// Creates the account `team` and gives a key of its.
 #[track_caller]
 fn team(setup: &Fetchgate, options: &str, credits: u64) -> String {
-    run(setup, &format!("account create team {options}"));
-    if credits > 0 {
-        run(setup, &format!("account credit team {credits}"));
-    }
-    run(setup, "key create team").trim().to_owned()
+    setup.account("team", &Vec::from_iter(options.split_whitespace()), credits)
 }
 
 #[track_caller]

@@ -78,15 +78,6 @@ fn get(tool: &str, url: &str) -> Value {
     arguments(tool, json!({"url": url}), json!({}))
 }
 
-/// Creates an account and gives a key of its.
-fn account(setup: &Fetchgate, name: &str, options: &[&str], credits: u64) -> String {
-    setup.output(&[&["account", "create", name], options].concat());
-    if credits > 0 {
-        setup.output(&["account", "credit", name, &credits.to_string()]);
-    }
-    setup.output(&["key", "create", name]).trim().to_owned()
-}
-
 fn forwarding_to(upstream: &Server, origin: &Origin) -> Fetchgate {
     let setup = fetchgate().without_browser().allow(origin);
     setup.env("FOURA_API_BASE", upstream.url("/api")).env("FOURA_API_KEY", &upstream.key)

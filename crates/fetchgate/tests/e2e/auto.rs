@@ -182,8 +182,7 @@ fn next_names_only_what_works_here_and_never_echoes_a_secret() {
 fn auto_remembers_what_worked_for_each_account() {
     let world = World::new(2);
     let server = world.setup.serve();
-    world.setup.output(&["account", "create", "other"]);
-    let other_key = world.setup.output(&["key", "create", "other"]);
+    let other_key = world.setup.account("other", &[], 0);
     let read = |key: &str| {
         world.visit("/both", |url| server.with_key(key).call("foura_auto", json!({"url": url})).ok())
     };
@@ -195,7 +194,7 @@ fn auto_remembers_what_worked_for_each_account() {
         (&second["meta"]["rung"], &second["session"]["proxy"], requests),
         (&json!("cache"), &first["session"]["proxy"], 2)
     );
-    assert_eq!(rungs(&read(other_key.trim()).0), "proxy proxy browser");
+    assert_eq!(rungs(&read(&other_key).0), "proxy proxy browser");
 
     let (plain, requests) =
         world.visit("/both", |url| server.single(json!({"url": url, "session": second["session"]})));
@@ -206,15 +205,13 @@ fn auto_remembers_what_worked_for_each_account() {
 fn auto_pays_for_the_rung_that_delivered_and_skips_what_it_may_not_use() {
     let world = World::new(1);
     let server = world.setup.serve();
-    let account = |name: &str, credits: &str, options: &[&str]| {
-        world.setup.output(&[&["account", "create", name, "--free-calls", "0"], options].concat());
-        world.setup.output(&["account", "credit", name, credits]);
-        world.setup.output(&["key", "create", name]).trim().to_owned()
+    let account = |name, credits, options: &[&str]| {
+        world.setup.account(name, &[&["--free-calls", "0"], options].concat(), credits)
     };
     let read = |key: &str, path: &str| {
         server.with_key(key).call("foura_auto", json!({"url": world.origin.url(path), "forceProxy": false}))
     };
-    let rich = account("rich", "100", &[]);
+    let rich = account("rich", 100, &[]);
     for (path, credits) in [("/404", 0), ("/plain", 2), ("/address", 4), ("/script", 5)] {
         let outcome = read(&rich, path);
         assert_eq!(
@@ -223,7 +220,7 @@ fn auto_pays_for_the_rung_that_delivered_and_skips_what_it_may_not_use() {
             "{path}"
         );
     }
-    let no_proxy = account("no-proxy", "100", &["--disable", "proxy"]);
+    let no_proxy = account("no-proxy", 100, &["--disable", "proxy"]);
     assert_eq!(rungs(&read(&no_proxy, "/script").ok()), "probe browser");
     let switch =
         server.with_key(&no_proxy).single(json!({"url": world.origin.url("/script")})).fails("forbidden");
@@ -231,7 +228,7 @@ fn auto_pays_for_the_rung_that_delivered_and_skips_what_it_may_not_use() {
         (&switch["next"]["tool"], switch["next"]["arguments"].get("proxy")),
         (&json!("foura_browser"), None)
     );
-    let poor = account("poor", "4", &[]);
+    let poor = account("poor", 4, &[]);
     assert_eq!(rungs(&read(&poor, "/script").fails("forbidden")), "probe proxy");
     assert_eq!(read(&poor, "/address").ok()["credits"], 4);
 }

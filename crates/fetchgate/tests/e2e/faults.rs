@@ -7,4 +7,4 @@ mod memory;
 mod rig;
 mod stages;
 mod store;
-mod usage;
+pub mod usage;

@@ -1,6 +1,6 @@
 //! `foura_single` against well and badly behaved origins.
 
-mod bodies;
+pub mod bodies;
 mod connections;
 mod redirects;
 

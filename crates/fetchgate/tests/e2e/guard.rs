@@ -1,4 +1,4 @@
-//! `B` is a listener that is not allowed. Whatever a call does, it must see no connection.
+//! No call reaches an address that is not allowed.
 
 use std::net::Ipv4Addr;
 

@@ -7,6 +7,7 @@ mod browser;
 mod clients;
 mod commands;
 mod dashboard;
+mod defense;
 mod errors;
 mod faults;
 mod fetching;

@@ -6,7 +6,7 @@ use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use serde_json::{Value, json};
-use testkit::{Door, Gate, Origin, Outcome, Response, eventually};
+use testkit::{Door, Gate, Origin, Response, eventually};
 
 use crate::fetchgate;
 
@@ -254,7 +254,7 @@ fn calls_under_way_are_answered_after_input_ends() {
     client.close_input();
     eventually("the site is asked", || origin.hits() == 1);
     gate.open();
-    assert_eq!(Outcome::new(client.reply(id)["result"].take()).ok().page(), "late");
+    assert_eq!(client.outcome(id).ok().page(), "late");
     assert!(client.wait().success());
     assert!(!setup.data_dir().exists(), "stdio needs no store");
 }

@@ -99,11 +99,8 @@ fn the_bytes_decide_what_is_converted() {
 fn finding_nothing_is_a_free_success_and_a_bad_selector_fetches_nothing() {
     let origin = Origin::always(Response::html(ARTICLE));
     let setup = fetchgate().allow(&origin);
-    setup.output(&["account", "create", "reader", "--free-calls", "0"]);
-    setup.output(&["account", "credit", "reader", "10"]);
-    let key = setup.output(&["key", "create", "reader"]);
-    let server = setup.serve();
-    let call = |arguments| read(&server.with_key(key.trim()), "foura_single", &origin.url("/"), arguments);
+    let (key, server) = (setup.account("reader", &["--free-calls", "0"], 10), setup.serve());
+    let call = |arguments| read(&server.with_key(&key), "foura_single", &origin.url("/"), arguments);
 
     assert!(
         call(json!({"selector": "p["})).fails("bad_request")["error"]

@@ -29,7 +29,9 @@ impl Share {
     pub fn meter<T>(&self, work: impl FnOnce(&Allowance) -> Result<T, page::Error>) -> Result<T, Failure> {
         let mut refusal = None;
         let result = work(&Allowance::new(|bytes| {
-            refusal = self.lease.grow_to(self.body_bytes + bytes.saturating_sub(UNCOUNTED_BYTES)).err();
+            // Half counts, as of a body and its escaped copy.
+            let counted = bytes.saturating_sub(UNCOUNTED_BYTES) / 2;
+            refusal = self.lease.grow_to(self.body_bytes + counted).err();
             refusal.is_none() && !self.abandoned.is_cancelled()
         }));
         result.map_err(|error| refusal.unwrap_or_else(|| failure(error)))

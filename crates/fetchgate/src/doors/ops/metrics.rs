@@ -46,7 +46,7 @@ fn registry(gateway: &Gateway) -> Registry {
     });
     for (name, help, value) in [
         ("calls_in_flight", "Calls running now", gateway.calls_in_flight()),
-        ("body_memory_bytes", "Memory that response bodies take now", gateway.budget.used()),
+        ("body_memory_bytes", "How much of the memory budget is in use", gateway.budget.used()),
         ("browser_tabs", "Pages being rendered", browser.tabs),
         ("browser_queue", "Calls waiting for a tab", browser.queue),
         ("exits", "Exits in the proxy list", exits),

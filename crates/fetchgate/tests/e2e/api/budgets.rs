@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use testkit::{Behaviour, Door, Origin, Proxy, Response, free_port};
 
-use super::{Scripted, TARGET, UPSTREAM_KEY, account, fetched, forwarding_to, get, site};
+use super::{Scripted, TARGET, UPSTREAM_KEY, fetched, forwarding_to, get, site};
 use crate::fetchgate;
 
 const METERED: [&str; 2] = ["--free-calls", "0"];
@@ -12,7 +12,7 @@ const METERED: [&str; 2] = ["--free-calls", "0"];
 fn a_call_pays_our_price_for_what_the_upstream_used() {
     let upstream = Scripted::start();
     let setup = upstream.setup();
-    let (server, key) = (setup.serve(), account(&setup, "team", &METERED, 100));
+    let (server, key) = (setup.serve(), setup.account("team", &METERED, 100));
     let mut spent = 0;
     let rung = |rung: &str, exit: Option<&str>| json!({"meta": {"rung": rung, "credits": 99}, "session": {"proxy": exit}});
     for (tool, more, mut reply, price) in [
@@ -49,13 +49,13 @@ fn what_an_account_may_not_use_is_not_asked_for() {
     let setup = upstream.setup();
     let server = setup.serve();
 
-    let key = account(&setup, "direct", &["--disable", "proxy"], 0);
+    let key = setup.account("direct", &["--disable", "proxy"], 0);
     server.with_key(&key).single(json!({"url": TARGET, "proxy": "4DZ3VE"})).fails("service_disabled");
-    let key = account(&setup, "broke", &METERED, 1);
+    let key = setup.account("broke", &METERED, 1);
     server.with_key(&key).call("foura_auto", get("auto", TARGET)).fails("balance_required");
     assert_eq!(upstream.api.hits(), 0);
 
-    let key = account(&setup, "modest", &METERED, 19);
+    let key = setup.account("modest", &METERED, 19);
     upstream.will_answer(fetched(200, "text/plain", b"ok"));
     server.with_key(&key).call("foura_proxy", json!({"url": TARGET, "exitClass": "premium"})).ok();
     assert_eq!(upstream.last_body()["exitClass"], "standard");
@@ -72,7 +72,7 @@ fn auto_climbs_only_the_rungs_that_the_account_has() {
     let setup = forwarding_to(&upstream, &origin);
     let server = setup.serve();
     let auto = |name, options: &[&str], credits, path| {
-        let key = account(&setup, name, &[&METERED, options].concat(), credits);
+        let key = setup.account(name, &[&METERED, options].concat(), credits);
         let outcome = server.with_key(&key).call("foura_auto", get("auto", &origin.url(path)));
         let rungs: Value =
             outcome["meta"]["trace"].as_array().unwrap().iter().map(|step| step["rung"].clone()).collect();
@@ -94,7 +94,7 @@ fn a_premium_exit_of_another_fetchgate_costs_the_premium_price() {
     let (origin, exit) = (Origin::start(site), Proxy::start(Behaviour::Works));
     let upstream = fetchgate().allow(&origin).pool([format!("{} premium", exit.url())]).serve();
     let setup = forwarding_to(&upstream, &origin);
-    let (server, key) = (setup.serve(), account(&setup, "team", &METERED, 40));
+    let (server, key) = (setup.serve(), setup.account("team", &METERED, 40));
     let team = server.with_key(&key);
     let first = team
         .call("foura_proxy", json!({"url": origin.url("/"), "exitClass": "premium", "returnSession": true}));
@@ -127,7 +127,7 @@ fn another_fetchgates_limits_arrive_with_their_codes() {
     let upstream = setup.serve();
     let second_call = |name, options: &[&str], credits| {
         let front =
-            forwarding_to(&upstream, &origin).env("FOURA_API_KEY", account(&setup, name, options, credits));
+            forwarding_to(&upstream, &origin).env("FOURA_API_KEY", setup.account(name, options, credits));
         let front = front.stdio();
         front.single(get("single", &origin.url("/")));
         front.single(get("single", &origin.url("/")))

@@ -6,7 +6,7 @@ use std::process::Command;
 use serde_json::json;
 use testkit::{Daemon, Door, Origin, node, succeed};
 
-use super::{UPSTREAM_KEY, account, site};
+use super::{UPSTREAM_KEY, site};
 use crate::fetchgate;
 
 const INSIDE: &str = "FETCHGATE_TEST_NAMESPACE";
@@ -37,11 +37,11 @@ fn fouras_own_mcp_server_works_on_our_api() {
         let setup = fetchgate().pool([format!("http://{} CZ", exit.address)]);
         let server = setup.serve();
         let keys = json!({
-            "paying": account(&setup, "paying", &["--free-calls", "0", "--rpm", "0"], 1000),
-            "brisk": account(&setup, "brisk", &["--rpm", "1"], 0),
-            "broke": account(&setup, "broke", &["--free-calls", "0"], 0),
-            "daily": account(&setup, "daily", &["--daily-limit", "1"], 0),
-            "off": account(&setup, "off", &["--disable", "single"], 0),
+            "paying": setup.account("paying", &["--free-calls", "0", "--rpm", "0"], 1000),
+            "brisk": setup.account("brisk", &["--rpm", "1"], 0),
+            "broke": setup.account("broke", &["--free-calls", "0"], 0),
+            "daily": setup.account("daily", &["--daily-limit", "1"], 0),
+            "off": setup.account("off", &["--disable", "single"], 0),
         });
         let printed = succeed(node().args(["foura.mjs", &server.url("/api"), PUBLIC, &keys.to_string()]));
         assert_eq!(printed.matches("ok: ").count(), 7, "{printed}");

@@ -242,7 +242,7 @@ fn a_post_is_repeatable_only_if_it_cannot_have_left() {
     post(Response::raw("").then_reset()).fails("upstream_unknown");
     post(Response::json(json!({"error": "Rate limit exceeded"})).status(429)).fails("rate_limited");
     post(Response::json(json!({"error": "At capacity", "current": {}})).status(503)).fails("at_capacity");
-    let hurried = json!({"url": TARGET, "method": "POST", "timeout_ms": 1000});
+    let hurried = json!({"url": TARGET, "method": "POST", "timeout_ms": 5000});
     bench.call("single", hurried, Response::silence()).fails("upstream_unknown");
     assert_eq!(bench.upstream.api.hits(), 6);
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use testkit::{Behaviour, Gate, HttpReply, Origin, Proxy, Refusing, Response, Server, eventually};
 
-use super::{ARTICLE, LARGE_NUMBERS, TOOLS, account, arguments, get, site};
+use super::{ARTICLE, LARGE_NUMBERS, TOOLS, arguments, get, site};
 use crate::fetchgate;
 
 #[track_caller]
@@ -163,7 +163,7 @@ fn the_accounts_limits_and_ledger_apply() {
     let server = setup.serve();
     let call = |key: &str, path| post(&server, key, "single", &get("single", &origin.url(path)));
 
-    let key = account(&setup, "paying", &["--free-calls", "0"], 3);
+    let key = setup.account("paying", &["--free-calls", "0"], 3);
     assert_eq!(call(&key, "/500").header("x-foura-credits"), Some("0"));
     assert_eq!(call(&key, "/").header("x-foura-credits"), Some("2"));
     assert_eq!(server.get("/v1/account", &key).json()["balance"], 1);
@@ -171,7 +171,7 @@ fn the_accounts_limits_and_ledger_apply() {
     assert_eq!((label(&broke), &*names(&broke)), ((403, "balance_required", "gateway"), "error"));
     assert_eq!(broke.header("x-foura-limit"), Some("plan_limit_credits"));
 
-    let key = account(&setup, "brisk", &["--rpm", "1"], 0);
+    let key = setup.account("brisk", &["--rpm", "1"], 0);
     call(&key, "/");
     let limited = call(&key, "/");
     let wait: u64 = limited.header("retry-after").unwrap().parse().unwrap();
@@ -184,7 +184,7 @@ fn the_accounts_limits_and_ledger_apply() {
         })
     );
 
-    let key = account(&setup, "daily", &["--daily-limit", "1"], 0);
+    let key = setup.account("daily", &["--daily-limit", "1"], 0);
     call(&key, "/");
     let spent = call(&key, "/");
     assert_eq!(
@@ -193,7 +193,7 @@ fn the_accounts_limits_and_ledger_apply() {
     );
     assert_eq!(spent.header("x-foura-limit"), Some("plan_limit_rate"));
 
-    let key = account(&setup, "narrow", &["--concurrency", "1"], 0);
+    let key = setup.account("narrow", &["--concurrency", "1"], 0);
     let _running = server.begin_post("/api/single", &key, &get("single", &slow.url("/")));
     eventually("the first call is out", || slow.hits() == 1);
     let full = call(&key, "/");
@@ -201,7 +201,7 @@ fn the_accounts_limits_and_ledger_apply() {
     assert_eq!(label(&full), (503, "at_capacity", "gateway"));
     assert_eq!(names(&full), "current error limits retryAfter service status");
 
-    let key = account(&setup, "off", &TOOLS.map(|tool| ["--disable", tool]).concat(), 0);
+    let key = setup.account("off", &TOOLS.map(|tool| ["--disable", tool]).concat(), 0);
     for tool in TOOLS {
         let off = post(&server, &key, tool, &get(tool, &origin.url("/")));
         assert_eq!(label(&off), (503, "service_disabled", "gateway"));

@@ -124,8 +124,7 @@ fn a_pdf_is_handed_over_whatever_its_label() {
     let origin = Origin::start(|request| Response::new(200, &request.path()[1..], "%PDF-1.4\n1 0 obj\n"));
     let gate = gate_to(&origin);
     for (round, path) in ["/application/pdf", "/text/html"].into_iter().enumerate() {
-        let outcome = browse(&gate, &origin.url(path), json!({}));
-        assert!(!outcome.brief().contains("<html"), "{}", outcome.brief());
+        browse(&gate, &origin.url(path), json!({})).fails("unsupported_content");
         assert_eq!(origin.hits(), 2 * (round + 1), "{path}");
     }
 }
@@ -187,11 +186,21 @@ fn text_that_may_have_broken_off_is_confirmed_over_http() {
     let origin =
         Origin::start(move |request| match (request.path(), asked.lock().insert(request.target.clone())) {
             ("/breaks-once", true) => chunked(""),
-            ("/opens-once", false) => Response::empty(410),
+            ("/opens-once", false) => Response::redirect(302, "/whole"),
+            ("/stalls-later", false) => Response::silence(),
+            ("/form", _) => Response::html(
+                "<form method=post action=/posted></form><script>document.forms[0].submit()</script>",
+            ),
             _ => chunked("3\r\ntwo\r\n0\r\n\r\n"),
         });
     let gate = gate_to(&origin);
-    for (path, is_unproven) in [("/whole", false), ("/breaks-once", false), ("/opens-once", true)] {
+    for (path, is_unproven) in [
+        ("/whole", false),
+        ("/breaks-once", false),
+        ("/opens-once", true),
+        ("/stalls-later", true),
+        ("/form", true),
+    ] {
         let outcome = browse(&gate, &origin.url(path), json!({})).ok();
         assert_eq!(
             (outcome.page(), outcome.text().contains("cut short")),
@@ -199,6 +208,7 @@ fn text_that_may_have_broken_off_is_confirmed_over_http() {
             "{path}"
         );
     }
+    assert_eq!(origin.last().method, "POST");
 }
 
 #[test]

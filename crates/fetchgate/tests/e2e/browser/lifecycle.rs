@@ -5,16 +5,11 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
 use tempfile::TempDir;
-use testkit::{Door, Origin, Outcome, Stdio, eventually};
+use testkit::{Door, Origin, Stdio, eventually, open_folder};
 
 use super::processes::{Process, descendants};
 use super::{TIMEOUT_MS, browse, gate_to, site};
 use crate::fetchgate;
-
-/// The browser of a test that runs as root must be able to enter it.
-fn open_folder() -> TempDir {
-    tempfile::Builder::new().permissions(Permissions::from_mode(0o755)).tempdir().unwrap()
-}
 
 fn entries(folder: &TempDir) -> usize {
     fs::read_dir(folder).unwrap().count()
@@ -24,7 +19,7 @@ fn entries(folder: &TempDir) -> usize {
 fn begin_stuck_call(gate: &Stdio, origin: &Origin) -> u64 {
     let before = origin.hits();
     let arguments = json!({"url": origin.url("/never"), "timeout_ms": TIMEOUT_MS});
-    let id = gate.begin("tools/call", json!({"name": "foura_browser", "arguments": arguments}));
+    let id = gate.begin_call("foura_browser", arguments);
     eventually("the site is asked", || origin.hits() > before);
     id
 }
@@ -56,10 +51,7 @@ fn however_the_server_ends_no_chromium_and_no_profile_stays() {
         let mut gate = setup.stdio();
         browse(&gate, &origin.url("/end"), json!({})).ok();
         if left == 1 {
-            gate.begin(
-                "tools/call",
-                json!({"name": "foura_browser", "arguments": {"url": origin.url("/spins")}}),
-            );
+            gate.begin_call("foura_browser", json!({"url": origin.url("/spins")}));
             eventually("the page spins", || origin.last().path() == "/data");
         }
         let chromium = descendants(gate.pid());
@@ -89,10 +81,10 @@ fn a_crash_fails_its_call_and_the_next_call_works() {
     for victims in [Process::is_renderer as fn(&Process) -> bool, |_| true] {
         let arguments = json!({"url": origin.url("/waits"), "timeout_ms": TIMEOUT_MS});
         let before = origin.hits();
-        let id = gate.begin("tools/call", json!({"name": "foura_browser", "arguments": arguments}));
+        let id = gate.begin_call("foura_browser", arguments);
         eventually("the page is loading", || origin.hits() == before + 2);
         descendants(gate.pid()).iter().filter(|process| victims(process)).for_each(Process::kill);
-        Outcome::new(gate.reply(id)["result"].take()).fails("service_unavailable");
+        gate.outcome(id).fails("service_unavailable");
         browse(&gate, &origin.url("/end"), json!({})).ok();
     }
 }

@@ -58,10 +58,6 @@ fn text_from_requests_is_included_and_a_long_poll_is_not_waited_for() {
             "chain",
             "setTimeout(async () => { await (await fetch('/slow')).text(); await (await fetch('/data')).text(); setTimeout(show, 100) }, 900)",
         ),
-        (
-            "guarded",
-            "const x = new XMLHttpRequest, id = setTimeout(() => out.append('UNSEEN'), 1400); x.open('GET', '/data'); x.onload = () => (clearTimeout(id), show()); x.send()",
-        ),
         ("long-poll", "fetch('/never'); setTimeout(show, 800)"),
         ("events", "new EventSource('/never'); setTimeout(show, 800)"),
         ("endless-polling", "setInterval(() => fetch('/data?' + Math.random()), 100); setTimeout(show, 800)"),

@@ -41,26 +41,8 @@ pub struct World {
 
 /// A PDF whose forms call each other tenfold, `depth` deep.
 pub fn pdf(depth: usize) -> Vec<u8> {
-    let stream =
-        |entries: &str, body: &str| format!("<<{entries}/Length {}>>stream\n{body}\nendstream", body.len());
-    let calling = |next: usize| format!("/Resources<</XObject<</F {next} 0 R>>/Font<</H 5 0 R>>>>");
-    let mut objects = vec![
-        "<</Type/Catalog/Pages 2 0 R>>".to_owned(),
-        "<</Type/Pages/Kids[3 0 R]/Count 1>>".to_owned(),
-        format!("<</Type/Page/Parent 2 0 R/MediaBox[0 0 99 99]/Contents 4 0 R{}>>", calling(6)),
-        stream("", "BT /H 9 Tf (Words) Tj ET /F Do"),
-        "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>".to_owned(),
-    ];
-    let form = |next, body: &str| stream(&format!("/Subtype/Form/BBox[0 0 9 9]{}", calling(next)), body);
-    objects.extend((0..depth).map(|level| form(7 + level, &"/F Do ".repeat(10))));
-    objects.push(form(6, "q Q"));
-    let (mut file, mut table, size) = ("%PDF-1.4\n".to_owned(), String::new(), objects.len() + 1);
-    for (number, object) in (1..).zip(objects) {
-        table += &format!("{:010} 00000 n \n", file.len());
-        file += &format!("{number} 0 obj\n{object}\nendobj\n");
-    }
-    let trailer = format!("trailer<</Size {size}/Root 1 0 R>>\nstartxref\n{}\n%%EOF", file.len());
-    format!("{file}xref\n0 {size}\n0000000000 65535 f \n{table}{trailer}").into_bytes()
+    let calls = "/Next Do ".repeat(10);
+    testkit::pdf(&["BT /F 9 Tf (Words) Tj ET /Form Do"], &[vec![calls.as_str(); depth], vec!["q Q"]].concat())
 }
 
 fn answer(path: &str) -> Response {
@@ -71,6 +53,11 @@ fn answer(path: &str) -> Response {
         "/page" => Response::html("<title>A page</title><p>All is well."),
         "/long" => Response::html("<h2>A heading</h2><p>Some words, <a href=/page>a link</a>.".repeat(4000)),
         "/large" => Response::text("word ".repeat(2_000_000)),
+        "/very-long" => Response::html(
+            format!("<p>{}<a href=/page>a link</a>.", "Some words. ".repeat(25)).repeat(30_000),
+        ),
+        "/many-nodes" => Response::html("<p>a word".repeat(1_900_000)),
+        "/many-escapes" => Response::text("Words. ".repeat(200) + &"\x01".repeat(10_000_000)),
         "/pdf" => Response::new(200, "application/pdf", pdf(0)),
         "/script-stalls" => Response::html("<div id=root></div><script src=/head-stalls></script>"),
         "/head-stalls" => Response::silence(),

@@ -1,8 +1,7 @@
 //! The binary behind all five doors at once, with a metered account, and the check that it holds nothing.
 
-use std::fs::{self, Permissions};
+use std::fs::{self};
 use std::net::TcpStream;
-use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, Stdio as Pipe};
 use std::sync::atomic::AtomicU64;
@@ -11,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use testkit::{Door as _, Fetchgate, Outcome, PATIENCE, Server, Stdio, eventually};
+use testkit::{Door as _, Fetchgate, Outcome, PATIENCE, Server, Stdio, eventually, open_folder};
 
 use super::catalogue::{Fault, UNHURRIED_MS, World};
 use super::usage::{children, descriptors, gauge, is_browser};
@@ -58,11 +57,6 @@ pub fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} is no number")))
 }
 
-/// The browser of a test that runs as root must be able to enter it.
-fn open_folder() -> TempDir {
-    tempfile::Builder::new().permissions(Permissions::from_mode(0o755)).tempdir().unwrap()
-}
-
 fn http_request(door: Door, tool: &str, arguments: Value) -> (String, Value) {
     match door {
         Door::Rest => (format!("/v1/tools/foura_{tool}"), arguments),
@@ -88,10 +82,11 @@ impl Rig {
         }
         let pooled = setup.clone().pool(world.exits());
         let (server, stdio) = (pooled.serve(), pooled.stdio());
-        let run = |line: &str| setup.output(&Vec::from_iter(line.split(' ')));
-        run("account create team --rpm 0 --concurrency 0 --daily-limit 0 --free-calls 0");
-        run(&format!("account credit team {GRANTED}"));
-        let key = run("key create team").trim().to_owned();
+        let key = setup.account(
+            "team",
+            &["--rpm=0", "--concurrency=0", "--daily-limit=0", "--free-calls=0"],
+            GRANTED,
+        );
         let (charged, resting_descriptors) = Default::default();
         let mut rig = Rig { server, stdio, world, setup, key, charged, temporary, resting_descriptors };
         rig.assert_works();

@@ -7,8 +7,10 @@ mod rig;
 mod usage;
 
 use std::io::{ErrorKind, Read};
-use std::thread;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 use std::time::{Duration, Instant};
+use std::{fs, thread};
 
 use catalogue::{Kind, UNHURRIED_MS};
 use rand::prelude::*;
@@ -20,8 +22,8 @@ use usage::{descriptors, gauge, megabytes};
 const CALLERS: u64 = 4;
 const PAUSE: Duration = Duration::from_millis(300);
 const BURST: usize = 24;
-/// Three times the memory budget, as docs/security.md tells operators to allow.
-const CAP_MB: u64 = 768;
+/// For a gateway with its browser and PDF readers, as docs/security.md tells operators to allow.
+const CAP_MB: u64 = 1024;
 /// How much more the process may rest at in the last third of the run than in the first.
 const DRIFT_MB: u64 = 32;
 
@@ -61,16 +63,45 @@ fn call_until(rig: &Rig, end: Instant, mut random: StdRng) -> Tally {
     tally
 }
 
-/// Bodies without end, all at once. Gives the number that the memory budget refused.
-fn burst(rig: &Rig) -> usize {
-    let endless = rig.world.page("/body-is-endless");
+/// Asks for these pages all at once, each in turn. Gives the number that the memory budget refused.
+fn burst(rig: &Rig, door: Door, paths: &[&'static str]) -> usize {
     let codes = thread::scope(|scope| {
-        let calls =
-            [(); BURST].map(|()| scope.spawn(|| rig.call(Door::Rest, "single", &endless, UNHURRIED_MS)));
-        calls.map(|call| call.join().unwrap())
+        let pages = paths.iter().cycle().take(BURST).map(|path| rig.world.page(path));
+        let calls = pages.map(|page| scope.spawn(move || rig.call(door, "auto", &page, UNHURRIED_MS)));
+        Vec::from_iter(Vec::from_iter(calls).into_iter().map(|call| call.join().unwrap()))
     });
-    assert!(codes.iter().all(|code| code == "at_capacity" || code == "too_large"), "{codes:?}");
+    assert!(
+        codes.iter().all(|code| ["ok", "at_capacity", "too_large"].contains(&code.as_str())),
+        "{codes:?}"
+    );
     codes.iter().filter(|code| *code == "at_capacity").count()
+}
+
+/// The binary, whose `serve` and `stdio` each run under the cap.
+fn capped(binary: &str, folder: &Path) -> Fetchgate {
+    const SCRIPT: &str = r#"#!/bin/sh
+        case $1 in serve | stdio) exec "$CAPPED" "$CAP_MB" "$BINARY" "$@" ;; esac
+        exec "$BINARY" "$@""#;
+    let wrapper = folder.join("fetchgate");
+    fs::write(&wrapper, SCRIPT).unwrap();
+    fs::set_permissions(&wrapper, PermissionsExt::from_mode(0o755)).unwrap();
+    Fetchgate::new(wrapper)
+        .env("CAPPED", testkit::project().join("scripts/capped"))
+        .env("CAP_MB", CAP_MB.to_string())
+        .env("BINARY", binary)
+        .env("XDG_RUNTIME_DIR", std::env::var_os("XDG_RUNTIME_DIR").unwrap_or_default())
+}
+
+/// How many processes the kernel has ended for memory, in the control group of this one.
+fn killed_beside(pid: u32) -> u64 {
+    let groups = fs::read_to_string(format!("/proc/{pid}/cgroup")).unwrap();
+    let group = |mark| groups.lines().find_map(|line| Some(line.split_once(mark)?.1));
+    let events = match group(":memory:") {
+        Some(legacy) => format!("/sys/fs/cgroup/memory{legacy}/memory.oom_control"),
+        None => format!("/sys/fs/cgroup{}/memory.events", group("0::").unwrap()),
+    };
+    let events = fs::read_to_string(events).unwrap();
+    events.lines().find_map(|line| line.strip_prefix("oom_kill ")).unwrap().parse().unwrap()
 }
 
 /// The server must end each of these connections by itself.
@@ -104,14 +135,17 @@ fn outwait_slow_clients(rig: &Rig) {
 }
 
 fn main() {
-    let binary = std::env::var_os("FETCHGATE_BINARY").expect("FETCHGATE_BINARY names the binary to soak");
+    let binary = std::env::var("FETCHGATE_BINARY").expect("FETCHGATE_BINARY names the binary to soak");
     let (seed, minutes) = (setting("FAULTS_SEED", 1), setting("SOAK_MINUTES", 10));
     println!("FAULTS_SEED={seed} SOAK_MINUTES={minutes}; each pair is serve, stdio");
-    let (rig, mut random) = (&Rig::new(Fetchgate::new(binary)), StdRng::seed_from_u64(seed));
+    let folder = tempfile::tempdir().unwrap();
+    let (rig, mut random) = (&Rig::new(capped(&binary, folder.path())), StdRng::seed_from_u64(seed));
     let mut resting = Vec::new();
     for minute in 1..=minutes {
         let end = Instant::now() + Duration::from_secs(60);
-        let refused = burst(rig);
+        let door = if minute % 2 == 0 { Door::Stdio } else { Door::Rest };
+        let refused = burst(rig, door, &["/body-is-endless"])
+            + burst(rig, door, &["/very-long", "/many-nodes", "/many-escapes"]);
         let tallies = thread::scope(|scope| {
             if minute == 2 {
                 scope.spawn(|| outwait_slow_clients(rig));
@@ -124,13 +158,13 @@ fn main() {
         rig.assert_nothing_leaked();
         let [now, peak] = ["VmRSS", "VmHWM"].map(|name| rig.pids().map(|pid| megabytes(pid, name)));
         println!(
-            "minute {minute}: {} calls, worst overrun {} ms, {refused} of {BURST} at_capacity, \
+            "minute {minute}: {} calls, worst overrun {} ms, {refused} at_capacity in the bursts, \
              {now:?} MB, peak {peak:?} MB, {:?} descriptors",
             tallies.iter().map(|tally| tally.calls).sum::<usize>(),
             tallies.iter().map(|tally| tally.worst_overrun).max().unwrap().as_millis(),
             rig.pids().map(|pid| descriptors(pid).len()),
         );
-        assert!(peak.iter().all(|peak| *peak <= CAP_MB), "over the cap of {CAP_MB} MB");
+        assert_eq!(rig.pids().map(killed_beside), [0, 0], "processes were ended at the cap of {CAP_MB} MB");
         resting.push(now);
     }
     let third = resting.len().div_ceil(3);

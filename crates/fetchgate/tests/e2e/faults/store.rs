@@ -51,9 +51,7 @@ impl Drop for Disk {
 }
 
 fn metered_key(setup: &Fetchgate) -> String {
-    setup.output(&["account", "create", "team", "--rpm", "0", "--free-calls", "0"]);
-    setup.output(&["account", "credit", "team", &CREDITS.to_string()]);
-    setup.output(&["key", "create", "team"]).trim().to_owned()
+    setup.account("team", &["--rpm", "0", "--free-calls", "0"], CREDITS)
 }
 
 fn balance(server: &Server, key: &str) -> Value {

@@ -19,17 +19,12 @@ fn packed<W: Write>(
     finish(encoder).unwrap()
 }
 
-fn gzip(bytes: &[u8]) -> Vec<u8> {
+pub fn gzip(bytes: &[u8]) -> Vec<u8> {
     packed(GzEncoder::new(Vec::new(), Compression::fast()), bytes, GzEncoder::finish)
 }
 
 fn brotli(bytes: &[u8]) -> Vec<u8> {
     packed(brotli::CompressorWriter::new(Vec::new(), 4096, 3, 22), bytes, |encoder| Ok(encoder.into_inner()))
-}
-
-/// Serves the response whose number is the path.
-fn serving(responses: Vec<Response>) -> Origin {
-    Origin::start(move |request| responses[request.path()[1..].parse::<usize>().unwrap()].clone())
 }
 
 #[test]
@@ -46,11 +41,8 @@ fn every_content_encoding_is_undone_even_unasked() {
         ("gzip, br", brotli(&gzip(bytes))),
         ("utf-8", bytes.to_vec()),
     ];
-    let origin = serving(
-        cases
-            .iter()
-            .map(|(name, body)| Response::text(body.clone()).header("Content-Encoding", name))
-            .collect(),
+    let origin = Origin::numbered(
+        cases.iter().map(|(name, body)| Response::text(body.clone()).header("Content-Encoding", name)),
     );
     let client = fetchgate().allow(&origin).stdio();
     for (number, (name, _)) in cases.iter().enumerate() {
@@ -69,8 +61,8 @@ fn text_is_decoded_however_its_charset_is_told() {
         ("text/html", encoding_rs::WINDOWS_1251, russian),
         ("text/html; charset=\"gbk\"", encoding_rs::GBK, "<p>你好，世界</p>"),
     ];
-    let origin = serving(
-        cases.iter().map(|(kind, charset, text)| Response::new(200, kind, charset.encode(text).0)).collect(),
+    let origin = Origin::numbered(
+        cases.iter().map(|(kind, charset, text)| Response::new(200, kind, charset.encode(text).0)),
     );
     let client = fetchgate().allow(&origin).stdio();
     for (number, (.., text)) in cases.into_iter().enumerate() {
@@ -83,7 +75,7 @@ fn text_is_decoded_however_its_charset_is_told() {
 #[test]
 fn json_and_bytes_come_back_exactly() {
     let png = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\xff";
-    let origin = serving(vec![
+    let origin = Origin::numbered([
         Response::json("{\r\n \"id\": 18446744073709551615, \"user_id\": \"**x**\\n\"\n}\n"),
         Response::json("{\"cut\": "),
         Response::text(*png),
@@ -111,7 +103,7 @@ fn an_oversized_body_is_refused_while_it_streams() {
     let bomb = gzip(&vec![0; 1 << 20]).repeat(1024);
     let head =
         format!("HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\nContent-Length: {}\r\n\r\n", bomb.len() + 1);
-    let origin = serving(vec![
+    let origin = Origin::numbered([
         Response::raw([head.into_bytes(), bomb].concat()).then_stall(),
         Response::raw("HTTP/1.1 200 OK\r\nContent-Length: 200000000\r\n\r\n").then_stall(),
         Response::endless(vec![b'x'; 1 << 16], Duration::ZERO),
@@ -125,7 +117,7 @@ fn an_oversized_body_is_refused_while_it_streams() {
 
 #[test]
 fn the_size_limit_is_exact() {
-    let origin = serving(vec![
+    let origin = Origin::numbered([
         Response::text("x".repeat(1024)),
         Response::text(gzip(&[b'x'; 1025])).header("Content-Encoding", "gzip"),
     ]);
@@ -136,16 +128,13 @@ fn the_size_limit_is_exact() {
 
 #[test]
 fn each_timeout_ends_its_stage_and_spares_other_calls() {
-    let origin = serving(vec![
+    let origin = Origin::numbered([
         Response::endless("x", Duration::from_millis(20)),
         Response::silence(),
         Response::text("quick"),
     ]);
     let client = fetchgate().allow(&origin).stdio();
-    let trickling = client.begin(
-        "tools/call",
-        json!({"name": "foura_single", "arguments": {"url": origin.url("/0"), "timeout_ms": 120000}}),
-    );
+    let trickling = client.begin_call("foura_single", json!({"url": origin.url("/0"), "timeout_ms": 120000}));
     for (path, timeout) in [
         ("/0", "timeout_ms"),
         ("/0", "server_response_timeout_ms"),
@@ -187,7 +176,7 @@ fn a_broken_answer_is_never_passed_off_as_the_page() {
         Response::raw("").then_reset(),
         Response::text("").header("X-Long", "x".repeat(2 << 20)),
     ];
-    let (count, origin) = (broken.len(), serving(broken));
+    let (count, origin) = (broken.len(), Origin::numbered(broken));
     let client = fetchgate().allow(&origin).stdio();
     for number in 0..count {
         assert_eq!(
@@ -199,7 +188,7 @@ fn a_broken_answer_is_never_passed_off_as_the_page() {
 
 #[test]
 fn sloppy_http_that_browsers_take_is_taken() {
-    let origin = serving(vec![
+    let origin = Origin::numbered([
         Response::raw("HTTP/1.0 200 Fine\nContent-Type : text/plain\nX-Folded: a\n b\nnonsense\n\nthe page"),
         Response::raw(
             "HTTP/1.1 103 Early Hints\r\n\r\nHTTP/1.1 200\r\nTransfer-Encoding: chunked\r\n\r\n8\r\nthe page\r\n0\r\nX-Sum: 1\r\n\r\n",

@@ -196,22 +196,22 @@ fn progress_streams_and_a_disconnect_or_cancel_stops_the_work() {
     let waiting = server.begin_post("/mcp", &server.key, &call);
     eventually("the site is asked again", || origin.hits() == 2);
     let cancel = json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}});
-    server.post("/mcp", &server.managing_key, &cancel);
-    assert_eq!(origin.open_connections(), 1, "another key cannot cancel it");
+
     server.post("/mcp", &server.key, &cancel);
     assert!(read_to_string(waiting).unwrap().contains("Request cancelled"));
     eventually("the cancel closes the connection", || origin.open_connections() == 0);
 }
 
 #[test]
-fn a_late_cancel_spares_another_client_with_the_same_key_and_id() {
+fn neither_another_key_nor_a_late_cancel_of_the_same_id_stops_a_call() {
     let gate = Gate::default();
     let origin = Origin::always(Response::text("the late page").behind(&gate));
     let server = fetchgate().allow(&origin).serve();
     let waiting = server.begin_post("/mcp", &server.key, &request("tools/call", slow_call(&origin)));
     eventually("the site is asked", || origin.hits() == 1);
-    server.single(json!({})).fails("bad_request");
     let cancel = json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}});
+    server.post("/mcp", &server.managing_key, &cancel);
+    server.single(json!({})).fails("bad_request");
     server.post("/mcp", &server.key, &cancel);
     gate.open();
     assert!(read_to_string(waiting).unwrap().contains("the late page"));

@@ -60,9 +60,8 @@ fn a_result_of_many_megabytes_is_read_across_its_segments() {
 fn a_cursor_is_free_and_serves_only_its_own_key_and_url() {
     let origin = Origin::always(Response::text("one two three").header("Set-Cookie", "secret=1"));
     let setup = fetchgate().allow(&origin);
-    setup.output(&["account", "create", "reader", "--free-calls", "0", "--daily-limit", "1"]);
-    setup.output(&["account", "credit", "reader", "2"]);
-    let [key, other_key] = [(); 2].map(|()| setup.output(&["key", "create", "reader"]));
+    let key = setup.account("reader", &["--free-calls", "0", "--daily-limit", "1"], 2);
+    let other_key = setup.output(&["key", "create", "reader"]);
     let server = setup.serve();
     let call = |key: &str, path, cursor: &str| {
         server.with_key(key.trim()).single(json!({"url": origin.url(path), "max_chars": 9, "cursor": cursor}))

@@ -1,16 +1,14 @@
 //! Small inputs that would cost much memory or time, here or in the client.
 
 use std::fs;
-use std::io::Write;
 use std::process::Stdio as Pipe;
 
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use serde_json::{Value, json};
 use testkit::{Door, Origin, Response, eventually};
 
 use crate::faults::catalogue::pdf;
 use crate::faults::usage::{children, gauge, megabytes};
+use crate::fetching::bodies::gzip;
 
 #[test]
 fn stored_bodies_count_against_the_budget_when_they_are_read() {
@@ -42,11 +40,6 @@ fn a_small_page_that_converts_to_a_large_text_counts_as_large() {
 
 #[test]
 fn a_body_that_takes_long_to_decode_to_nothing_keeps_its_deadline() {
-    let gzip = |bytes: &[u8]| {
-        let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
-        encoder.write_all(bytes).unwrap();
-        encoder.finish().unwrap()
-    };
     let members = gzip(&gzip(b"").repeat(50_000)).repeat(28);
     let origin = Origin::always(Response::text(members).header("Content-Encoding", "gzip, gzip"));
     let gate = crate::fetchgate().allow(&origin).stdio();
@@ -81,7 +74,7 @@ fn the_pdf_reader_ends_with_a_killed_gateway() {
     let origin = Origin::always(Response::new(200, "application/pdf", pdf(12)));
     let gate = crate::fetchgate().allow(&origin).stdio();
     let arguments = json!({"url": origin.url("/"), "timeout_ms": 120_000});
-    gate.begin("tools/call", json!({"name": "foura_auto", "arguments": arguments}));
+    gate.begin_call("foura_auto", arguments);
     eventually("the reader starts", || !children(gate.pid()).is_empty());
     let reader = children(gate.pid())[0].0;
     // Hundredths of a second of processor time, for as long as it lives.
@@ -108,7 +101,7 @@ fn the_pdf_reader_does_not_begin_for_a_gateway_that_is_gone() {
 fn what_a_page_takes_to_convert_or_to_escape_counts_against_the_budget() {
     let origin = Origin::start(|request| match request.path() {
         "/nodes" => Response::html("<p>a".repeat(200_000)),
-        "/blocks" => Response::html("<p>a".repeat(20_000)),
+        "/blocks" => Response::html("<p>a".repeat(40_000)),
         "/passages" => Response::text("a\n\n".repeat(300_000)),
         "/controls" => Response::text("Words. ".repeat(200) + &"\x01".repeat(5_000_000)),
         "/bytes" => Response::text("x".repeat(5_000_000)),
