@@ -1,5 +1,6 @@
 //! The binary: settings, commands and doors.
 
+mod allocator;
 mod cli;
 mod commands;
 mod doors;
@@ -10,12 +11,10 @@ mod termination;
 
 use std::process::ExitCode;
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 fn main() -> ExitCode {
+    allocator::tune();
     commands::run(cli::parse()).unwrap_or_else(|error| {
         eprintln!("fetchgate: {error:#}");
         ExitCode::from(if error.is::<settings::BadSetting>() { 2 } else { 1 })

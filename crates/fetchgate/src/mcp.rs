@@ -168,9 +168,11 @@ impl Server<'_> {
     }
 
     async fn read_resource(&self, uri: &str, is_stateless: bool, out: &mut Rope) -> Result<(), Error> {
+        // Revision 2026-07-28 has one code for whatever is not found.
+        let missing = |code, message| Error::new(if is_stateless { INVALID_PARAMS } else { code }, message);
         let id = uri.strip_prefix(PAYLOAD_URI_PREFIX);
-        let id =
-            id.ok_or_else(|| Error::new(INVALID_PARAMS, format!("Resource {} not found", prefix(uri, 200))))?;
+        let id = id
+            .ok_or_else(|| missing(RESOURCE_NOT_FOUND, format!("Resource {} not found", prefix(uri, 200))))?;
         let stored = match id.parse() {
             Ok(id) => self
                 .gateway
@@ -179,10 +181,9 @@ impl Server<'_> {
                 .map_err(|failure| Error::new(INTERNAL, &failure.message))?,
             Err(_) => None,
         };
-        // Clients of FourA's server expect the first code; revision 2026-07-28 prescribes the second.
-        let code = if is_stateless { INVALID_PARAMS } else { INTERNAL };
+        // Clients of FourA's server expect this code.
         let stored =
-            stored.ok_or_else(|| Error::new(code, format!("Payload not found: {}", prefix(id, 100))))?;
+            stored.ok_or_else(|| missing(INTERNAL, format!("Payload not found: {}", prefix(id, 100))))?;
         let contents = json!([{"uri": uri, "mimeType": stored.mime_type, "text": String::from_utf8_lossy(&stored.text)}]);
         out.push(r#""contents":"#)
             .share(&Lease::attach(Some(stored.lease.into()), contents.to_string().into()));

@@ -5,7 +5,9 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use pdf_extract::{Document, PlainTextOutput, decode_text_string, output_doc_page};
+use pdf_extract::{
+    Dictionary, Document, Object, ObjectId, PlainTextOutput, decode_text_string, output_doc_page,
+};
 
 #[derive(Debug)]
 pub struct Pdf {
@@ -27,16 +29,20 @@ pub fn read(bytes: &[u8]) -> Result<Pdf, PdfError> {
     if document.is_encrypted() {
         document.decrypt("").map_err(|_| PdfError::Locked)?;
     }
-    let pages: Vec<_> = document.get_pages().into_keys().map(|number| page_text(&document, number)).collect();
+    let pages: Vec<_> =
+        document.get_pages().into_values().map(|page| page_text(&mut document, page)).collect();
     if pages.iter().all(Option::is_none) {
         return Err(PdfError::Damaged);
     }
     Ok(Pdf { title: title(&document), pages })
 }
 
-fn page_text(document: &Document, number: u32) -> Option<String> {
+fn page_text(document: &mut Document, page: ObjectId) -> Option<String> {
+    // The library lists every page to find one, so it is shown this one alone. What it inherits stays in reach.
+    let alone = document.add_object(Dictionary::from_iter([("Kids", Object::Array(vec![page.into()]))]));
+    document.catalog_mut().ok()?.set("Pages", alone);
     let mut text = String::new();
-    let extract = || output_doc_page(document, &mut PlainTextOutput::new(&mut text), number);
+    let extract = || output_doc_page(document, &mut PlainTextOutput::new(&mut text), 1);
     catch_unwind(AssertUnwindSafe(extract)).ok()?.ok()?;
     Some(tidy(&text))
 }

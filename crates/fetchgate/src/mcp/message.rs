@@ -14,6 +14,7 @@ pub const INTERNAL: i32 = -32603;
 pub const CANCELLED: i32 = -32800;
 pub const TRANSPORT: i32 = -32000;
 pub const UNAUTHORIZED: i32 = -32001;
+pub const RESOURCE_NOT_FOUND: i32 = -32002;
 pub const HEADER_MISMATCH: i32 = -32020;
 pub const UNSUPPORTED_REVISION: i32 = -32022;
 

@@ -79,8 +79,9 @@ fn a_request_names_its_host_once() {
 }
 
 #[test]
-fn a_listing_takes_no_cursor() {
+fn a_listing_takes_no_cursor_and_an_unknown_resource_has_its_code() {
     let server = fetchgate().serve();
+    assert_eq!(server.request("resources/read", json!({"uri": "file:///a"}))["error"]["code"], -32002);
     assert_eq!(server.request("tools/list", json!({"cursor": "2"}))["error"]["code"], -32602);
     assert!(server.request("tools/list", json!({"cursor": null}))["result"]["tools"].is_array());
 }

@@ -74,3 +74,14 @@ fn an_endless_file_delays_no_other_call_and_its_reader_ends_with_its_call() {
     door.outcome(begin(1000)).fails("upstream_error");
     eventually("the second reader is gone", || !has_child());
 }
+
+/// Time in the square of their number would pass the reader's limit.
+#[test]
+fn thousands_of_pages_are_read_in_order() {
+    let pages = Vec::from_iter((0..5000).map(|number| format!("BT /F 9 Tf ({number}) Tj ET")));
+    let file = pdf(&Vec::from_iter(pages.iter().map(String::as_str)), &[]);
+    let origin = Origin::always(Response::new(200, "application/pdf", file));
+    let call = json!({"url": origin.url("/"), "format": "text", "timeout_ms": 80_000});
+    let outcome = fetchgate().allow(&origin).stdio().single(call).ok();
+    assert!(outcome.page().split_whitespace().map(|word| word.parse::<u32>().unwrap()).eq(0..5000));
+}
