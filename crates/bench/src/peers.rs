@@ -62,16 +62,27 @@ pub fn server_fetch_markdown(url: &str, expect: Expect) -> Job {
     text_job("fetch", json!({"url": url, "max_length": 999_999}), expect)
 }
 
-/// Its API is the origin, which answers every call with this page from a file.
+/// Node compiles its hot code only after many calls.
+const WARM_UP_BYTES: usize = 8_000_000;
+
+/// The base of an API, at the origin, that answers every call with this page from a file.
+pub fn api_for(page: &Page) -> String {
+    format!("{PLAIN}/api{}", page.path)
+}
+
+/// In front of that API, and warmed up.
 pub async fn foura(lab: &Lab, page: &Page) -> Result<Contender> {
     let port = lab.port();
     let mut command = lab.command(lab.options.peers.join("node_modules/.bin/node"));
     command.arg(lab.options.peers.join("node_modules/@fouradata/mcp/dist/http.js"));
-    command.env("PORT", port.to_string()).env("FOURA_API_BASE", format!("{PLAIN}/api{}", page.path));
+    command.env("PORT", port.to_string()).env("FOURA_API_BASE", api_for(page));
     let process = Process::start(lab.logged(&mut command)?)?;
     http::until_listening(port).await?;
     let door = Door::Mcp(vec![Http::new(port, "pk_live_bench")]);
-    Ok(Contender { name: "FourA", door, processes: vec![process.into()] })
+    let foura = Contender { name: "FourA", door, processes: vec![process.into()] };
+    let job = [Job::raw(&page.url(PUBLIC_LOOKING), &page.html)];
+    crate::measure::run((&foura, &job), 8, |calls| calls * page.html.len() < WARM_UP_BYTES).await?;
+    Ok(foura)
 }
 
 pub async fn playwright(lab: &Lab) -> Result<Contender> {

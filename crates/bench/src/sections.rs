@@ -3,6 +3,7 @@
 mod browser;
 mod doors;
 mod footprint;
+mod forwarding;
 mod metered;
 mod pool;
 mod reading;
@@ -16,6 +17,7 @@ use crate::lab::{Lab, PLAIN, Page, SECURE};
 pub enum Section {
     Stdio,
     Metered,
+    Forwarding,
     Doors,
     Reading,
     Browser,
@@ -30,6 +32,7 @@ impl Section {
         match self {
             Section::Stdio => stdio::run(lab).await,
             Section::Metered => metered::run(lab).await,
+            Section::Forwarding => forwarding::run(lab).await,
             Section::Doors => doors::run(lab).await,
             Section::Reading => reading::run(lab).await,
             Section::Browser => browser::run(lab).await,

@@ -5,13 +5,10 @@ use anyhow::Result;
 use super::{describe, loads};
 use crate::contender::Job;
 use crate::lab::{Lab, PLAIN};
-use crate::measure::{compare, run as run_calls};
+use crate::measure::compare;
 use crate::peers::{self, PUBLIC_LOOKING};
 use crate::product::Fetchgate;
 use crate::report::{ratio, row, table, time};
-
-/// Node compiles its hot code only after many calls.
-const WARM_UP_BYTES: usize = 8_000_000;
 
 pub async fn run(lab: &Lab) -> Result<()> {
     let (fetchgate, nginx) = (Fetchgate::new(lab).metered_mcp().await?, peers::nginx_proxy(lab).await?);
@@ -21,7 +18,6 @@ pub async fn run(lab: &Lab) -> Result<()> {
         let page = same_page[0].0;
         let (foura, foura_job) =
             (peers::foura(lab, page).await?, [Job::raw(&page.url(PUBLIC_LOOKING), &page.html)]);
-        run_calls((&foura, &foura_job), 8, |calls| calls * page.html.len() < WARM_UP_BYTES).await?;
         for &load @ (_, origin, at_once) in same_page {
             let jobs = ([Job::raw(&page.url(origin), &page.html)], [peers::nginx_raw(origin, page)]);
             let (own, floor) = ((&fetchgate, &jobs.0[..]), (&nginx, &jobs.1[..]));
