@@ -2,7 +2,7 @@
 
 use html5ever::local_name;
 
-use super::escape::is_tag_character;
+use super::escape::{is_tag_character, without_invisible};
 use crate::dom::{Dom, Element, NodeId, Step};
 use crate::measure::one_line;
 use crate::view::{Role, View};
@@ -97,7 +97,8 @@ pub(super) fn formula(dom: &Dom, math: NodeId, element: &Element) -> String {
         (None, Some(id)) => one_line(dom.texts(id)),
         (None, None) => one_line(transcribe(dom, math).into_iter()),
     };
-    if tex.is_empty() { tex } else { format!("${tex}$") }
+    let tex = without_invisible(&tex);
+    if tex.is_empty() { String::new() } else { format!("${tex}$") }
 }
 
 fn transcribe(dom: &Dom, math: NodeId) -> Vec<&str> {
