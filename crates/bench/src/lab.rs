@@ -67,8 +67,16 @@ impl Lab {
             lab.publish(&page.path, page.html.as_bytes())?;
             // What an API that takes no time would answer to FourA's server.
             let hop = json!({"result": {"version": "HTTP/1.1", "code": 200, "reason": "OK"}, "content-type": "text/html"});
-            let answer = json!({"status": 200, "headers": [hop], "data": *page.html, "total_time": 0.001});
+            let mut answer =
+                json!({"status": 200, "headers": [hop], "data": *page.html, "total_time": 0.001});
             lab.publish(&format!("{}.json", page.path), answer.to_string().as_bytes())?;
+            // And to Fetchgate, which asks for the bytes so that it can decode any charset.
+            answer["data"] = json!({"type": "Buffer", "data": []});
+            let list = serde_json::to_string(page.html.as_bytes())?;
+            lab.publish(
+                &format!("{}-bytes.json", page.path),
+                answer.to_string().replace("[]", &list).as_bytes(),
+            )?;
         }
         lab.certify().await?;
         let origin = "server {

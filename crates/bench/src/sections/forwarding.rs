@@ -14,7 +14,7 @@ pub async fn run(lab: &Lab) -> Result<()> {
     table("Forwarded call on /mcp", &["Load", "CPU a call", "FourA's", "Less by", "Median time", "FourA's"]);
     for same_page in loads(lab).chunk_by(|one, other| one.0.path == other.0.path) {
         let page = same_page[0].0;
-        let forwarding = Fetchgate::new(lab).with("FOURA_API_BASE", peers::api_for(page));
+        let forwarding = Fetchgate::new(lab).with("FOURA_API_BASE", peers::api_for(page) + "-bytes");
         let fetchgate = forwarding.with("FOURA_API_KEY", "pk_live_bench").metered_mcp().await?;
         let (foura, job) =
             (peers::foura(lab, page).await?, [Job::raw(&page.url(PUBLIC_LOOKING), &page.html)]);

@@ -5,21 +5,20 @@ use std::fmt;
 
 use base64::prelude::*;
 use contract::Tool;
+use memchr::memmem;
 use serde::Deserialize;
-use serde::de::{Deserializer as _, IgnoredAny, MapAccess, Visitor};
+use serde::de::{Deserializer as _, IgnoredAny, Visitor};
 use serde_json::Deserializer;
 use serde_json::value::RawValue;
 
 use super::errand::asks_for_bytes;
 use super::relay::{Details, Form};
 
+/// How JavaScript writes the start of a `Buffer` under `data`.
+const OPENING: &[u8] = br#""data":{"type":"Buffer","data":["#;
+
 /// A reply's members, still as JSON.
-#[derive(Default)]
-pub struct Members<'a> {
-    pub given: HashMap<String, &'a RawValue>,
-    /// `data`, if it is a `Buffer`. Skipping one takes longer than reading it, so it is read on the way.
-    pub buffer: Option<Vec<u8>>,
-}
+pub type Members<'a> = HashMap<String, &'a RawValue>;
 
 #[derive(Deserialize)]
 struct Buffer<Data> {
@@ -33,43 +32,35 @@ enum Kind {
     Buffer,
 }
 
-impl Members<'_> {
-    /// `None` unless it is a JSON object.
-    pub fn split(json: &[u8], expects_buffer: bool) -> Option<Members<'_>> {
-        let split = |has_buffer| {
-            let mut input = Deserializer::from_slice(json);
-            input.deserialize_map(Splitter { has_buffer }).ok().filter(|_| input.end().is_ok())
-        };
-        // A failure has a string even where bytes were asked for.
-        expects_buffer.then(|| split(true)).flatten().or_else(|| split(false))
-    }
+/// The reply with its `Buffer` emptied, and that buffer's bytes. A JSON parser takes several times as long over
+/// the numbers, so it gets them only if they are spelled in another way.
+pub fn lift_buffer(json: &[u8]) -> Option<(Vec<u8>, Vec<u8>)> {
+    let start = memmem::find(json, OPENING)? + OPENING.len();
+    let end = start + memchr::memchr(b']', &json[start..])?;
+    let rest = [&json[..start], &json[end..]].concat();
+    let members: Members = serde_json::from_slice(&rest).ok()?;
+    let is_the_body = members.get("data")?.get() == r#"{"type":"Buffer","data":[]}"#
+        && memmem::find_iter(&rest, OPENING).count() == 1;
+    let bytes = numbers(&json[start..end]).filter(|_| is_the_body)?;
+    Some((rest, bytes))
 }
 
-struct Splitter {
-    has_buffer: bool,
+/// Bytes written as `1,22,255`. Their lengths cannot be predicted, so the loop has no branch.
+fn numbers(list: &[u8]) -> Option<Vec<u8>> {
+    let mut bytes = vec![0; memchr::memchr_iter(b',', list).count() + 1];
+    let (mut place, mut value, mut after_comma, mut is_wrong) = (0, 0_u32, true, false);
+    for &letter in list {
+        let (digit, is_comma) = (letter.wrapping_sub(b'0'), letter == b',');
+        place += usize::from(is_comma);
+        value = value.wrapping_mul(10).wrapping_add(digit.into()) & u32::from(is_comma).wrapping_sub(1);
+        is_wrong |= (value > 255) | (is_comma & after_comma) | (!is_comma & (digit > 9));
+        bytes[place] = value as u8;
+        after_comma = is_comma;
+    }
+    (!is_wrong && !after_comma).then_some(bytes)
 }
 
-impl<'a> Visitor<'a> for Splitter {
-    type Value = Members<'a>;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<Map: MapAccess<'a>>(self, mut map: Map) -> Result<Members<'a>, Map::Error> {
-        let mut members = Members::default();
-        while let Some(name) = map.next_key::<String>()? {
-            if self.has_buffer && name == "data" {
-                members.buffer = Some(map.next_value::<Buffer<Vec<u8>>>()?.data);
-            } else {
-                members.given.insert(name, map.next_value()?);
-            }
-        }
-        Ok(members)
-    }
-}
-
-/// Any body but a sound `Buffer`: its bytes, and whether they are the site's own.
+/// A body's bytes, and whether they are the site's own.
 /// Parsed JSON keeps its text, and so its digits.
 pub fn read(json: &str, tool: Tool, details: Option<&Details>) -> Option<(Vec<u8>, bool)> {
     if json.starts_with('"') {
@@ -79,6 +70,9 @@ pub fn read(json: &str, tool: Tool, details: Option<&Details>) -> Option<(Vec<u8
             Some(Form::Base64 | Form::Screenshot) => Some((BASE64_STANDARD.decode(text).ok()?, true)),
             None => Some((text, false)),
         };
+    }
+    if let Some(Ok(buffer)) = asks_for_bytes(tool).then(|| serde_json::from_str::<Buffer<Vec<u8>>>(json)) {
+        return Some((buffer.data, true));
     }
     let fits = match tool {
         Tool::Browser => json.starts_with(['{', '[']),
@@ -99,5 +93,23 @@ impl Visitor<'_> for Unescaped {
 
     fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Vec<u8>, E> {
         Ok(bytes.to_vec())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_buffer_is_lifted_only_if_a_parser_would_read_the_same() {
+        let reply = |list: &str| format!(r#"{{"status":200,"data":{{"type":"Buffer","data":[{list}]}}}}"#);
+        let all = Vec::from_iter(0..=255_u8);
+        let list = Vec::from_iter(all.iter().map(u8::to_string)).join(",");
+        assert_eq!(lift_buffer(reply(&list).as_bytes()), Some((reply("").into(), all)));
+        for list in ["", "256", "1,,2", ",1", "1,", "-1", "1.5", "1, 2", "4294967297", "[1"] {
+            assert_eq!(lift_buffer(reply(list).as_bytes()), None, "{list}");
+        }
+        let nested = format!(r#"{{"request":{},"data":{{"type":"Buffer","data":[]}}}}"#, reply("1"));
+        assert_eq!(lift_buffer(nested.as_bytes()), None);
     }
 }

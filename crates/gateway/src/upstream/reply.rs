@@ -69,7 +69,11 @@ impl Reply {
         let quoted = |text: &str, chars| prefix(&text.replace(key, "…"), chars).to_owned();
         let wrong = |what: &str| misshapen(&head, what);
         let expects_buffer = asks_for_bytes(tool) && !head.headers.contains_key(relay::DETAILS);
-        let Some(Members { given, buffer }) = Members::split(&json, expects_buffer) else {
+        let (json, buffer) = match expects_buffer.then(|| body::lift_buffer(&json)).flatten() {
+            Some((rest, bytes)) => (rest, Some(bytes)),
+            None => (json, None),
+        };
+        let Ok(given) = serde_json::from_slice::<Members>(&json) else {
             if serde_json::from_slice::<&RawValue>(&json).is_ok() {
                 return Err(wrong("it is not an object"));
             }
