@@ -3,6 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 
+use tokio::task::JoinError;
+
 use crate::Quota;
 
 /// Why a management operation or the store failed. No message holds a secret.
@@ -48,6 +50,12 @@ pub enum AuthError {
     AccessRevoked,
     #[error("the store did not answer")]
     Unavailable,
+}
+
+impl From<JoinError> for Error {
+    fn from(panic: JoinError) -> Self {
+        Self::Store(panic.to_string())
+    }
 }
 
 impl From<Error> for AuthError {

@@ -9,10 +9,11 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use parking_lot::Mutex;
+use threads::Threads;
 use uuid::Uuid;
 
 use crate::identity::hash;
-use crate::store::{Store, blocking};
+use crate::store::Store;
 use crate::{Clock, Error};
 
 const LIFE_MS: i64 = 3_600_000;
@@ -20,6 +21,8 @@ const SWEEP_EVERY: Duration = Duration::from_secs(60);
 const DEFAULT_CAP: u64 = 1 << 30;
 /// The least that a payload counts as, which bounds their number too.
 const MIN_SIZE: u64 = 4096;
+
+static FILES: Threads = Threads::new("payloads", 4);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Payload {
@@ -114,7 +117,7 @@ impl Payloads {
         let id = Uuid::new_v4();
         let filed = Filed { id, owner: hash(owner), created_at: now, payload };
         match self.0.shelf.clone() {
-            Shelf::Folder(path) => blocking(move || folder::put(&path, &filed)).await?,
+            Shelf::Folder(path) => FILES.run(move || folder::put(&path, &filed)).await??,
             Shelf::Table(store) => table::put(&store, filed).await?,
         }
         Ok(id)
@@ -124,7 +127,7 @@ impl Payloads {
     pub async fn get(&self, owner: &str, id: Uuid) -> Result<Option<Payload>, Error> {
         let (owner, expired_at) = (hash(owner), self.0.clock.millis() - LIFE_MS);
         match self.0.shelf.clone() {
-            Shelf::Folder(path) => blocking(move || folder::get(&path, id, owner, expired_at)).await,
+            Shelf::Folder(path) => FILES.run(move || folder::get(&path, id, owner, expired_at)).await?,
             Shelf::Table(store) => table::get(&store, id, owner, expired_at).await,
         }
     }
@@ -147,7 +150,7 @@ impl Payloads {
     async fn sweep(&self, keep: u64) -> Result<(), Error> {
         let expired_at = self.0.clock.millis() - LIFE_MS;
         match self.0.shelf.clone() {
-            Shelf::Folder(path) => blocking(move || folder::sweep(&path, expired_at, keep)).await,
+            Shelf::Folder(path) => FILES.run(move || folder::sweep(&path, expired_at, keep)).await?,
             Shelf::Table(store) => table::sweep(&store, expired_at, keep).await,
         }
     }

@@ -183,13 +183,6 @@ impl Transaction {
     }
 }
 
-/// Runs blocking work off the async threads.
-pub(crate) async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, Error> + Send + 'static,
-) -> Result<T, Error> {
-    tokio::task::spawn_blocking(work).await.map_err(|error| Error::Store(error.to_string()))?
-}
-
 /// Creates a folder, and any missing above it, that only this user can enter.
 pub(crate) fn create_private_folder(path: &std::path::Path) -> Result<(), Error> {
     use std::os::unix::fs::DirBuilderExt;

@@ -68,6 +68,7 @@ impl Process {
         egress: &Egress,
         closing: watch::Receiver<bool>,
     ) -> Result<Process, Failure> {
+        #[expect(clippy::disallowed_methods, reason = "once for each Chromium")]
         spawn_blocking(profile::sweep);
         let no_room = |error: io::Error| {
             failures::unavailable(format!("The browser could not start: {}.", error.kind()))
@@ -164,6 +165,7 @@ async fn supervise(
     child.wait().await.ok();
     // Standard error closes with the last of its processes, after which none writes to the profile.
     let last_words = timeout(Duration::from_secs(5), last_words).await;
+    #[expect(clippy::disallowed_methods, reason = "once for each Chromium")]
     spawn_blocking(move || drop(profile)).await.ok();
     (!was_killed).then(|| last_words.ok().and_then(Result::ok).unwrap_or_default())
 }

@@ -17,12 +17,12 @@ use hickory_resolver::proto::op::ResponseCode;
 use hickory_resolver::{Name, TokioResolver};
 use lru::LruCache;
 use parking_lot::Mutex;
-use tokio::sync::Semaphore;
+use threads::Threads;
 use tokio::time::{Instant, timeout};
 
 const CACHED_NAMES: NonZeroUsize = NonZeroUsize::new(4096).unwrap();
 /// The system's resolver blocks a thread for each lookup.
-const SYSTEM_LOOKUPS: usize = 128;
+static SYSTEM_LOOKUPS: Threads = Threads::new("lookups", 128);
 /// Under the default connect timeout, so that a silent name server is reported as what it is.
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(4);
 
@@ -38,7 +38,6 @@ type Lookup = Shared<BoxFuture<'static, Answer>>;
 pub struct Resolver {
     name_server: Option<SocketAddr>,
     client: OnceLock<TokioResolver>,
-    system_slots: Arc<Semaphore>,
     cache: Mutex<LruCache<String, (Instant, Lookup)>>,
 }
 
@@ -59,12 +58,7 @@ impl Unresolved {
 
 impl Resolver {
     pub fn new(name_server: Option<SocketAddr>) -> Resolver {
-        Resolver {
-            name_server,
-            client: OnceLock::new(),
-            system_slots: Arc::new(Semaphore::new(SYSTEM_LOOKUPS)),
-            cache: Mutex::new(LruCache::sparse(CACHED_NAMES)),
-        }
+        Resolver { name_server, client: OnceLock::new(), cache: Mutex::new(LruCache::sparse(CACHED_NAMES)) }
     }
 
     /// Never an empty list.
@@ -94,7 +88,7 @@ impl Resolver {
     fn start(&self, name: String) -> Lookup {
         let asked = match self.name_server {
             Some(server) => ask_server(self.client.get_or_init(|| client_for(server)).clone(), name).boxed(),
-            None => ask_system(self.system_slots.clone(), name).boxed(),
+            None => ask_system(name).boxed(),
         };
         let answer = timeout(LOOKUP_TIMEOUT, asked).map(|answer| match answer {
             Ok(Ok(addresses)) if addresses.is_empty() => Err(Unresolved::NoSuchName),
@@ -133,10 +127,8 @@ async fn ask_server(client: TokioResolver, name: String) -> Result<Vec<IpAddr>, 
     }
 }
 
-async fn ask_system(slots: Arc<Semaphore>, name: String) -> Result<Vec<IpAddr>, Unresolved> {
-    let slot = slots.acquire_owned().await;
-    let lookup = tokio::task::spawn_blocking(move || {
-        let _slot = slot;
+async fn ask_system(name: String) -> Result<Vec<IpAddr>, Unresolved> {
+    let lookup = SYSTEM_LOOKUPS.run(move || {
         let hints = AddrInfoHints { socktype: SockType::Stream.into(), ..AddrInfoHints::default() };
         match dns_lookup::getaddrinfo(Some(&name), None, Some(hints)) {
             Ok(found) => Ok(found.flatten().map(|entry| entry.sockaddr.ip()).collect()),

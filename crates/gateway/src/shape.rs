@@ -6,6 +6,7 @@ mod lane;
 pub mod pdf;
 mod share;
 
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use contract::{Code, Content, Failure, Page, Reading, Source, Tool};
@@ -14,6 +15,7 @@ pub(crate) use cursor::resume;
 use lane::Lane;
 use page::{Kind, Selector};
 use share::Share;
+use threads::cores;
 use tokio::time::{Instant, timeout_at};
 
 use crate::judge::kind_of;
@@ -25,23 +27,10 @@ const LARGE_BYTES: usize = 1024 * 1024;
 /// A page that arrives just before the deadline is still worth the moment it takes to convert.
 const LEAST_TIME: Duration = Duration::from_millis(250);
 
-pub struct Shaper {
-    ordinary: Lane,
-    large: Lane,
-    pdf: Lane,
-}
-
-impl Default for Shaper {
-    fn default() -> Shaper {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        Shaper {
-            // More than the cores, so that a few slow pages leave room for quick ones.
-            ordinary: Lane::new((2 * cores).max(8), 4096),
-            large: Lane::new((cores / 2).max(2), 256),
-            pdf: Lane::new((cores / 2).max(4), 256),
-        }
-    }
-}
+/// More workers than cores, so that a few slow pages leave room for quick ones.
+static ORDINARY: LazyLock<Lane> = LazyLock::new(|| Lane::new("pages", (2 * cores()).max(8), 4096));
+static LARGE: LazyLock<Lane> = LazyLock::new(|| Lane::new("large pages", (cores() / 2).max(2), 256));
+static PDF: LazyLock<Lane> = LazyLock::new(|| Lane::new("pdf", (cores() / 2).max(4), 256));
 
 /// Refuses, before anything is fetched, what could never be shaped.
 pub(crate) fn check(reading: &Reading) -> Result<(), Failure> {
@@ -97,14 +86,13 @@ async fn run(context: &Context<'_>, job: Job) -> Result<Converted, Failure> {
     if job.only_decodes() && job.body.len() <= LARGE_BYTES {
         return job.convert();
     }
-    let shaper = &context.gateway.shaper;
-    let lane_for = |bytes| if bytes > LARGE_BYTES { &shaper.large } else { &shaper.ordinary };
+    let lane_for = |bytes| if bytes > LARGE_BYTES { &LARGE } else { &ORDINARY };
     let work = async {
         if job.kind != Kind::Pdf {
             return lane_for(job.body.len()).run(move || job.convert()).await?;
         }
         let document = {
-            let _turn = shaper.pdf.enter().await?;
+            let _turn = PDF.enter().await?;
             pdf::read(&job.body).await?
         };
         lane_for(document.text.len()).run(move || job.convert_pdf(document)).await?

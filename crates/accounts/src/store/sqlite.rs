@@ -11,7 +11,7 @@ use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{Connection, ErrorCode, ToSql};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
-use super::{Durability, PROMPT, Row, Rows, Statement, Value, blocking, create_private_folder, private_file};
+use super::{Durability, PROMPT, Row, Rows, Statement, Value, create_private_folder, private_file};
 use crate::{Error, Role};
 
 pub(super) struct Sqlite {
@@ -73,6 +73,13 @@ impl Sqlite {
     pub async fn begin(&self) -> Transaction {
         Transaction(Some(Writing(self.writer.clone().lock_owned().await)))
     }
+}
+
+#[expect(clippy::disallowed_methods, reason = "it takes a connection, of which there are two")]
+async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Error> + Send + 'static,
+) -> Result<T, Error> {
+    tokio::task::spawn_blocking(work).await?
 }
 
 fn connect(path: &Path, pragmas: &str) -> rusqlite::Result<Connection> {

@@ -1,8 +1,8 @@
 //! FourA's REST API, served on `/api` and forwarded to.
 
 mod budgets;
-mod namespace;
 mod parity;
+mod public;
 mod requests;
 mod scripted;
 mod serving;

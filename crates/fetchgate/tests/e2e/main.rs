@@ -13,6 +13,7 @@ mod faults;
 mod fetching;
 mod guard;
 mod mcp;
+mod namespace;
 mod proxies;
 mod reading;
 mod references;

@@ -155,11 +155,12 @@ fn crates_depend_on_each_other_one_way() {
     let allowed = [
         ("contract", ""),
         ("page", ""),
-        ("accounts", ""),
-        ("egress", "contract"),
+        ("threads", ""),
+        ("accounts", "threads"),
+        ("egress", "contract threads"),
         ("fetch", "contract egress"),
         ("browser", "contract egress"),
-        ("gateway", "accounts browser contract egress fetch page"),
+        ("gateway", "accounts browser contract egress fetch page threads"),
         ("dashboard", "accounts browser contract egress fetch gateway"),
     ];
     for (name, may_use) in allowed {

@@ -1,42 +1,32 @@
 //! A bounded queue in front of a bounded number of workers.
 
-use std::sync::Arc;
-
 use contract::Failure;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use threads::{Threads, Turn};
+use tokio::sync::Semaphore;
 
 pub(super) struct Lane {
-    workers: Arc<Semaphore>,
+    workers: Threads,
     queue: Semaphore,
 }
 
 impl Lane {
-    pub fn new(workers: usize, queue: usize) -> Lane {
-        Lane { workers: Arc::new(Semaphore::new(workers)), queue: Semaphore::new(queue) }
+    pub const fn new(name: &'static str, workers: usize, queue: usize) -> Lane {
+        Lane { workers: Threads::new(name, workers), queue: Semaphore::const_new(queue) }
     }
 
-    pub async fn enter(&self) -> Result<OwnedSemaphorePermit, Failure> {
+    pub async fn enter(&'static self) -> Result<Turn, Failure> {
         let full = |_| Failure::at_capacity("Too many pages are waiting to be converted.");
         let _place = self.queue.try_acquire().map_err(full)?;
-        Ok(self.workers.clone().acquire_owned().await.expect("the semaphore is never closed"))
+        Ok(self.workers.turn().await)
     }
 
-    /// Work that has begun keeps its turn to the end, even if the call is dropped.
     pub async fn run<T: Send + 'static>(
-        &self,
+        &'static self,
         work: impl FnOnce() -> T + Send + 'static,
     ) -> Result<T, Failure> {
-        let turn = self.enter().await?;
-        let done = tokio::task::spawn_blocking(move || {
-            let _turn = turn;
-            work()
-        });
-        match done.await.map_err(tokio::task::JoinError::try_into_panic) {
-            Ok(result) => Ok(result),
-            // The pipeline logs a panic under the call's id.
-            Err(Ok(panic)) => std::panic::resume_unwind(panic),
-            Err(Err(_shutting_down)) => Err(Failure::internal()),
-        }
+        let done = self.enter().await?.run(work).await;
+        // The pipeline logs a panic under the call's id.
+        Ok(done.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic())))
     }
 }
 
@@ -49,12 +39,12 @@ mod tests {
 
     #[test]
     fn a_full_queue_refuses_at_once_and_a_dropped_call_frees_its_place() {
-        let lane = Lane::new(1, 1);
-        let working = lane.enter().now_or_never().unwrap().unwrap();
-        let mut waiting = Box::pin(lane.enter());
+        static LANE: Lane = Lane::new("lane", 1, 1);
+        let working = LANE.enter().now_or_never().unwrap().unwrap();
+        let mut waiting = Box::pin(LANE.enter());
         assert!(waiting.as_mut().now_or_never().is_none());
-        assert_eq!(lane.enter().now_or_never().unwrap().unwrap_err().code, Code::AtCapacity);
+        assert_eq!(LANE.enter().now_or_never().unwrap().err().unwrap().code, Code::AtCapacity);
         drop((waiting, working));
-        assert!(lane.enter().now_or_never().unwrap().is_ok());
+        assert!(LANE.enter().now_or_never().unwrap().is_ok());
     }
 }

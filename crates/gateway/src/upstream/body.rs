@@ -52,6 +52,7 @@ fn numbers(list: &[u8]) -> Option<Vec<u8>> {
     for &letter in list {
         let (digit, is_comma) = (letter.wrapping_sub(b'0'), letter == b',');
         place += usize::from(is_comma);
+        is_wrong |= (value == 0) & !after_comma & !is_comma;
         value = value.wrapping_mul(10).wrapping_add(digit.into()) & u32::from(is_comma).wrapping_sub(1);
         is_wrong |= (value > 255) | (is_comma & after_comma) | (!is_comma & (digit > 9));
         bytes[place] = value as u8;
@@ -106,7 +107,7 @@ mod tests {
         let all = Vec::from_iter(0..=255_u8);
         let list = Vec::from_iter(all.iter().map(u8::to_string)).join(",");
         assert_eq!(lift_buffer(reply(&list).as_bytes()), Some((reply("").into(), all)));
-        for list in ["", "256", "1,,2", ",1", "1,", "-1", "1.5", "1, 2", "4294967297", "[1"] {
+        for list in ["", "256", "007", "1,00", "1,,2", ",1", "1,", "-1", "1.5", "1, 2", "4294967297", "[1"] {
             assert_eq!(lift_buffer(reply(list).as_bytes()), None, "{list}");
         }
         let nested = format!(r#"{{"request":{},"data":{{"type":"Buffer","data":[]}}}}"#, reply("1"));

@@ -1,12 +1,13 @@
 //! The HTTP requests to the upstream API.
 
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 use std::time::Duration;
 
 use contract::{Code, Failure, Object, Page, Request, Source, Stage, Tool};
 use http::{HeaderValue, Method, header};
 use parking_lot::Mutex;
 use serde_json::Value;
+use threads::{Threads, cores};
 
 use super::Upstream;
 use super::relay::{self, Relay};
@@ -23,6 +24,8 @@ const ENVELOPE_BYTES: usize = 1 << 20;
 const PARSED_IN_PLACE: usize = 512 * 1024;
 /// Past this many Fetchgates, a call is taken to be going round in a circle.
 const MAX_HOPS: u8 = 4;
+
+static PARSERS: LazyLock<Threads> = LazyLock::new(|| Threads::new("replies", cores().max(4)));
 
 #[derive(Default)]
 pub struct Link {
@@ -94,8 +97,7 @@ impl Upstream {
             Reply::parse(page, tool, key)
         } else {
             let key = key.to_owned();
-            let parsing = tokio::task::spawn_blocking(move || Reply::parse(page, tool, &key));
-            parsing.await.map_err(|_| Failure::internal())?
+            PARSERS.run(move || Reply::parse(page, tool, &key)).await.map_err(|_| Failure::internal())?
         }?;
         match reply.body.as_ref().is_some_and(|body| body.len() > gateway.max_body) {
             true => Err(Failure::too_large(gateway.max_body)),

@@ -1,6 +1,7 @@
 //! The memory budget holds.
 
 mod amplifiers;
+mod threads;
 
 use std::thread;
 

@@ -1,38 +1,24 @@
-//! What needs a public address. Each test runs again in a network namespace that has only `lo`,
-//! where such an address leads nowhere else.
-
-use std::process::Command;
+//! What needs a public address, which these tests give to `lo` in a namespace.
 
 use serde_json::json;
 use testkit::{Daemon, Door, Origin, node, succeed};
 
 use super::{UPSTREAM_KEY, site};
 use crate::fetchgate;
+use crate::namespace::{in_namespace, ip};
 
-const INSIDE: &str = "FETCHGATE_TEST_NAMESPACE";
 const PUBLIC: &str = "11.0.0.1";
 
-fn in_namespace(test: impl FnOnce()) {
-    if std::env::var_os(INSIDE).is_none() {
-        let mut again = Command::new("unshare");
-        if !rustix::process::geteuid().is_root() {
-            again.args(["--map-current-user", "--keep-caps"]);
-        }
-        again.arg("--net").arg(std::env::current_exe().unwrap()).env(INSIDE, "1");
-        let printed = succeed(again.args(["--exact", std::thread::current().name().unwrap()]));
-        return assert!(printed.contains(" 1 passed"), "{printed}");
-    }
-    let path = format!("{}:/usr/sbin", std::env::var("PATH").unwrap());
-    let ip = |line: &str| succeed(Command::new("ip").env("PATH", &path).args(line.split(' ')));
-    assert_eq!(ip("-brief link show up") + &ip("route"), "", "this is no fresh namespace");
-    ip("link set lo up");
-    ip(&format!("address add {PUBLIC}/32 dev lo"));
-    test();
+fn with_public_address(test: impl FnOnce()) {
+    in_namespace(|| {
+        ip(&format!("address add {PUBLIC}/32 dev lo"));
+        test();
+    });
 }
 
 #[test]
 fn fouras_own_mcp_server_works_on_our_api() {
-    in_namespace(|| {
+    with_public_address(|| {
         let exit = Daemon::tinyproxy([127, 0, 0, 2].into(), None);
         let setup = fetchgate().pool([format!("http://{} CZ", exit.address)]);
         let server = setup.serve();
@@ -50,7 +36,7 @@ fn fouras_own_mcp_server_works_on_our_api() {
 
 #[test]
 fn a_private_target_is_not_sent_to_a_public_upstream() {
-    in_namespace(|| {
+    with_public_address(|| {
         let origin = Origin::start(site);
         let setup = fetchgate().allow(&origin).env("FOURA_API_BASE", format!("http://{PUBLIC}/api"));
         let front = setup.env("FOURA_API_KEY", UPSTREAM_KEY).stdio();

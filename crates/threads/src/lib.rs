@@ -1,0 +1,107 @@
+//! Threads for one kind of blocking work.
+//!
+//! A pool wakes its threads in turn, and each keeps megabytes of what it has freed. In one shared pool, the
+//! threads that slow name lookups started would all go on to convert pages, and so never end.
+
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use tokio::runtime::{Builder, Runtime};
+use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::task::JoinError;
+
+/// Short, since work that comes this often keeps one more thread, and its memory.
+const IDLE_LIFE: Duration = Duration::from_secs(1);
+
+/// Starts threads as they are needed. It is meant for a `static`.
+pub struct Threads {
+    name: &'static str,
+    most: usize,
+    turns: Semaphore,
+    pool: OnceLock<Runtime>,
+}
+
+/// The right to one of the threads.
+pub struct Turn {
+    threads: &'static Threads,
+    _permit: SemaphorePermit<'static>,
+}
+
+/// The cores that this process may use.
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+impl Threads {
+    pub const fn new(name: &'static str, most: usize) -> Threads {
+        Threads { name, most, turns: Semaphore::const_new(most), pool: OnceLock::new() }
+    }
+
+    /// Work waits here and not in the pool, so that a dropped call leaves nothing queued.
+    pub async fn turn(&'static self) -> Turn {
+        Turn { threads: self, _permit: self.turns.acquire().await.expect("the semaphore is never closed") }
+    }
+
+    /// Fails if the work panics.
+    pub async fn run<T: Send + 'static>(
+        &'static self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, JoinError> {
+        self.turn().await.run(work).await
+    }
+
+    fn pool(&self) -> &Runtime {
+        self.pool.get_or_init(|| {
+            Builder::new_current_thread()
+                .thread_name(self.name)
+                .max_blocking_threads(self.most)
+                .thread_keep_alive(IDLE_LIFE)
+                .build()
+                .expect("a runtime without I/O has nothing that can fail")
+        })
+    }
+}
+
+impl Turn {
+    /// Work that has begun keeps its turn to the end, even if the call is dropped.
+    pub async fn run<T: Send + 'static>(
+        self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, JoinError> {
+        let pool = self.threads.pool();
+        pool.spawn_blocking(move || {
+            let _turn = self;
+            work()
+        })
+        .await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc;
+
+    use futures_util::FutureExt;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn dropped_work_keeps_its_turn_if_it_has_begun_and_otherwise_never_runs() {
+        static ONE: Threads = Threads::new("one", 1);
+        let ((release, released), (report, reports)) = (mpsc::channel::<()>(), mpsc::channel());
+        assert!(ONE.run(move || released.recv()).now_or_never().is_none());
+        assert!(ONE.turn().now_or_never().is_none());
+        assert!(ONE.run(move || report.send(())).now_or_never().is_none());
+        drop(release);
+        let name = ONE.run(|| std::thread::current().name().map(str::to_owned)).await.unwrap();
+        assert_eq!(name.as_deref(), Some("one"));
+        assert_eq!(reports.try_recv(), Err(mpsc::TryRecvError::Disconnected));
+    }
+
+    #[tokio::test]
+    async fn a_panic_gives_its_turn_back() {
+        static ONE: Threads = Threads::new("one", 1);
+        assert!(ONE.run(|| panic!("on purpose")).await.unwrap_err().is_panic());
+        assert!(ONE.turn().now_or_never().is_some());
+    }
+}
