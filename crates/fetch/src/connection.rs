@@ -1,8 +1,8 @@
 //! One HTTP/1.1 or HTTP/2 connection, on a stream from the guard.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -57,7 +57,10 @@ pub struct Connection {
 }
 
 enum Sender {
-    Http1(http1::SendRequest<Full<Bytes>>),
+    Http1 {
+        sender: http1::SendRequest<Full<Bytes>>,
+        largest_read: Arc<AtomicUsize>,
+    },
     /// Every handle shares the flag, which retires the connection once an exchange on it goes wrong.
     Http2 {
         sender: http2::SendRequest<Full<Bytes>>,
@@ -159,9 +162,17 @@ impl Connection {
         matches!(self.sender, Sender::Http2 { .. })
     }
 
+    /// HTTP/1.1 doubles its buffer whenever a read fills it, and keeps it while idle.
+    pub(crate) fn buffer_bytes(&self) -> usize {
+        match &self.sender {
+            Sender::Http1 { largest_read, .. } => (2 * largest_read.load(Relaxed)).min(READ_BUFFER),
+            Sender::Http2 { .. } => 0,
+        }
+    }
+
     pub(crate) fn is_retired(&self) -> bool {
         match &self.sender {
-            Sender::Http1(sender) => !sender.is_ready(),
+            Sender::Http1 { sender, .. } => !sender.is_ready(),
             Sender::Http2 { sender, retired, .. } => sender.is_closed() || retired.load(Relaxed),
         }
     }
@@ -192,7 +203,7 @@ impl Connection {
         request: Outgoing,
     ) -> Result<http::Response<Incoming>, TrySendError<Outgoing>> {
         match &mut self.sender {
-            Sender::Http1(sender) => sender.try_send_request(request).await,
+            Sender::Http1 { sender, .. } => sender.try_send_request(request).await,
             Sender::Http2 { sender, exchanging, .. } => {
                 *exchanging = true;
                 sender.try_send_request(request).await
@@ -204,7 +215,7 @@ impl Connection {
     pub(crate) async fn finish(&mut self) -> bool {
         self.used = Some(Instant::now());
         match &mut self.sender {
-            Sender::Http1(sender) => matches!(timeout(DRIVER_LAG, sender.ready()).await, Ok(Ok(()))),
+            Sender::Http1 { sender, .. } => matches!(timeout(DRIVER_LAG, sender.ready()).await, Ok(Ok(()))),
             Sender::Http2 { exchanging, .. } => {
                 *exchanging = false;
                 true
@@ -229,9 +240,12 @@ async fn start_http1(stream: Stream) -> wreq_proto::Result<Sender> {
     options.allow_obsolete_multiline_headers_in_responses = true;
     options.h1_max_buf_size = Some(READ_BUFFER);
     options.h1_max_headers = Some(MAX_RESPONSE_HEADERS);
+    let largest_read = Arc::<AtomicUsize>::default();
+    let noted = largest_read.clone();
+    let stream = InspectReader::new(stream, move |bytes| _ = noted.fetch_max(bytes.len(), Relaxed));
     let (sender, driver) = http1::Builder::default().options(options).handshake(stream).await?;
     tokio::spawn(driver);
-    Ok(Sender::Http1(sender))
+    Ok(Sender::Http1 { sender, largest_read })
 }
 
 async fn start_http2(stream: Stream, profile: &Profile) -> wreq_proto::Result<Sender> {

@@ -11,6 +11,7 @@ use crate::connection::{Connection, Key};
 pub const MAX_IDLE_TIME: Duration = Duration::from_secs(30);
 const MAX_IDLE: usize = 2048;
 const MAX_IDLE_PER_ORIGIN: usize = 1024;
+const MAX_BUFFER_BYTES: usize = 64 << 20;
 
 #[derive(Default)]
 pub struct Idle(Arc<Mutex<Table>>);
@@ -19,6 +20,7 @@ pub struct Idle(Arc<Mutex<Table>>);
 struct Table {
     by_key: HashMap<Key, Vec<Connection>>,
     count: usize,
+    buffer_bytes: usize,
     sweeping: bool,
 }
 
@@ -37,6 +39,7 @@ impl Idle {
             }
             if !kept[index].is_http2() {
                 table.count -= 1;
+                table.buffer_bytes = table.buffer_bytes.saturating_sub(kept[index].buffer_bytes());
                 return Some(kept.remove(index));
             }
             if let Some(shared) = kept[index].share() {
@@ -51,7 +54,8 @@ impl Idle {
         if !std::mem::replace(&mut table.sweeping, true) {
             tokio::spawn(sweep(Arc::downgrade(&self.0)));
         }
-        let has_room = table.count < MAX_IDLE;
+        let has_room =
+            table.count < MAX_IDLE && table.buffer_bytes + connection.buffer_bytes() <= MAX_BUFFER_BYTES;
         let kept = match table.by_key.get_mut(&connection.key) {
             Some(kept) => kept,
             None if has_room => table.by_key.entry(connection.key.clone()).or_default(),
@@ -62,6 +66,7 @@ impl Idle {
         if let Some(twin) = twin {
             twin.used = connection.used;
         } else if has_room && kept.len() < MAX_IDLE_PER_ORIGIN {
+            table.buffer_bytes += connection.buffer_bytes();
             kept.push(connection);
             table.count += 1;
         }
@@ -78,6 +83,7 @@ async fn sweep(table: Weak<Mutex<Table>>) {
             !kept.is_empty()
         });
         table.count = table.by_key.values().map(Vec::len).sum();
+        table.buffer_bytes = table.by_key.values().flatten().map(Connection::buffer_bytes).sum();
         if table.count == 0 {
             table.sweeping = false;
             return;

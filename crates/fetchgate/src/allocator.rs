@@ -1,5 +1,7 @@
 //! The allocator.
 
+use std::time::Duration;
+
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
@@ -12,4 +14,14 @@ const PURGE_DELAY: libmimalloc_sys::mi_option_t = 15;
 pub fn tune() {
     // SAFETY: no other thread runs yet.
     unsafe { libmimalloc_sys::mi_option_set_default(PURGE_DELAY, 100) }
+}
+
+/// The allocator returns memory only while it is in use, so an idle process would keep its last burst.
+#[expect(unsafe_code, reason = "the allocator has no safe interface for collecting")]
+pub async fn return_freed_memory() {
+    loop {
+        tokio::time::sleep(Duration::from_secs(2)).await;
+        // SAFETY: any thread may call this at any time.
+        unsafe { libmimalloc_sys::mi_collect(true) }
+    }
 }

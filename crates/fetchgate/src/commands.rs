@@ -31,6 +31,7 @@ pub fn run(Cli { command, settings }: Cli) -> anyhow::Result<ExitCode> {
     raise_descriptor_limit();
 
     let runtime = runtime(if serves { settings.threads } else { Some(1) })?;
+    runtime.spawn(crate::allocator::return_freed_memory());
     let outcome = runtime.block_on(async {
         match command {
             Command::Get(arguments) => return get::run(arguments, &settings).await,

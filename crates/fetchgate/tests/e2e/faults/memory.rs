@@ -3,12 +3,14 @@
 mod amplifiers;
 mod threads;
 
+use std::net::Ipv4Addr;
 use std::thread;
 
 use serde_json::json;
 use testkit::{Door, Gate, Origin, Response, eventually};
 
 use super::usage::{gauge, megabytes};
+use crate::fetching::bodies::gzip;
 
 #[test]
 fn many_large_bodies_at_once_meet_the_budget() {
@@ -39,4 +41,31 @@ fn many_large_bodies_at_once_meet_the_budget() {
     assert!(growth < 140, "240 MB were offered, and the process grew by {growth} MB");
     assert_eq!(gauge(&server, "body_memory_bytes"), 0);
     server.single(json!({"url": origin.url("/whole"), "max_chars": 100})).ok();
+}
+
+#[test]
+fn an_idle_process_gives_back_the_memory_of_its_last_call() {
+    let bomb = Response::text(gzip(&vec![b'x'; 41 << 20])).header("Content-Encoding", "gzip");
+    let origin = Origin::numbered([Response::text("small"), bomb]);
+    let gate = crate::fetchgate().allow(&origin).env("FETCHGATE_MAX_BODY", "40MB").stdio();
+    gate.single(json!({"url": origin.url("/0")})).ok();
+    let before = megabytes(gate.pid(), "VmRSS");
+    gate.single(json!({"url": origin.url("/1")})).fails("too_large");
+    assert!(megabytes(gate.pid(), "VmHWM") > before + 30);
+    eventually("the memory is given back", || megabytes(gate.pid(), "VmRSS") < before + 15);
+}
+
+#[test]
+fn idle_connections_are_kept_only_while_their_buffers_fit() {
+    const HOSTS: usize = 600;
+    let origin = Origin::always(Response::text("x".repeat(1_000_000)));
+    let setup = crate::fetchgate().allow(&origin);
+    let gate = setup.stdio();
+    for host in (0..HOSTS).map(|number| format!("host{number}.test")) {
+        setup.dns.set(&host, &[&[Ipv4Addr::LOCALHOST]]);
+        // A page that is refused is read all the same, and is quicker to check.
+        let call = json!({"url": origin.named(&host, "/"), "validate": {"status": {"fail": [200]}}});
+        assert_eq!(gate.single(call)["status"], 200);
+    }
+    assert!((1..HOSTS).contains(&origin.open_connections()), "{} are open", origin.open_connections());
 }
