@@ -24,9 +24,9 @@ pub struct Lease {
     bytes: AtomicUsize,
 }
 
-/// Bodies up to this size are never refused, so that large ones cannot starve ordinary pages.
-/// The limit on calls in flight bounds their total.
-pub(crate) const ALWAYS_GRANTED: usize = 128 * 1024;
+/// Bodies up to this size may overdraw the budget, so that large ones cannot starve ordinary pages.
+pub(crate) const SMALL_BODY: usize = 128 * 1024;
+const OVERDRAFT: usize = 128 << 20;
 
 impl Budget {
     pub fn new(limit: usize) -> Budget {
@@ -61,16 +61,17 @@ impl Lease {
     pub fn grow_to(&self, bytes: usize) -> Result<(), Failure> {
         let more = bytes.saturating_sub(self.bytes.load(Relaxed));
         let Shared { limit, used } = &*self.budget.0;
-        if bytes > ALWAYS_GRANTED.max(*limit) {
+        if bytes > SMALL_BODY.max(*limit) {
             let message = format!("The page needs more than the whole memory budget of {limit} bytes.");
             let hint = "Ask for a part with a Range header, or for HTML as it is with format: raw. \
                 The operator can raise FETCHGATE_MEMORY_BUDGET.";
             return Err(Failure::new(Code::TooLarge, Source::Target, message).hint(hint).at(Stage::Sent));
         }
+        let ceiling = limit.saturating_add(if bytes <= SMALL_BODY { OVERDRAFT } else { 0 });
         used.fetch_update(Relaxed, Relaxed, |used| {
-            (bytes <= ALWAYS_GRANTED || more == 0 || used + more <= *limit).then_some(used + more)
+            (more == 0 || used + more <= ceiling).then_some(used + more)
         })
-        .map_err(|_| Failure::at_capacity("Too many large responses are in memory at once."))?;
+        .map_err(|_| Failure::at_capacity("Too many responses are in memory at once."))?;
         self.bytes.fetch_add(more, Relaxed);
         Ok(())
     }
@@ -84,5 +85,25 @@ impl Lease {
 impl Drop for Lease {
     fn drop(&mut self) {
         self.shrink_to(0);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn small_bodies_overdraw_a_full_budget_but_not_without_end() {
+        let budget = Budget::new(1 << 20);
+        let hold = |bytes| {
+            let lease = budget.lease();
+            lease.grow_to(bytes).map(|()| lease).map_err(|failure| failure.code)
+        };
+        let _large = hold(1 << 20).unwrap();
+        assert_eq!(hold(SMALL_BODY + 1).err(), Some(Code::AtCapacity));
+        let mut small = Vec::from_iter((0..OVERDRAFT / SMALL_BODY).map(|_| hold(SMALL_BODY).unwrap()));
+        assert_eq!(hold(1).err(), Some(Code::AtCapacity));
+        small.pop();
+        assert!(hold(SMALL_BODY).is_ok());
     }
 }

@@ -6,7 +6,7 @@ use base64::prelude::*;
 use bytes::Bytes;
 use serde_json::json;
 
-use crate::budget::ALWAYS_GRANTED;
+use crate::budget::SMALL_BODY;
 use crate::{Failure, Lease, Object, Rope};
 
 pub struct Reply {
@@ -61,7 +61,7 @@ impl Content {
             // As base64, and as a list of numbers.
             Content::Buffer(_) => 4 * bytes.len(),
             // JSON spends six bytes on a control character.
-            Content::Text(_) if bytes.len() > ALWAYS_GRANTED => bytes.len() + 3 * count_controls(bytes),
+            Content::Text(_) if bytes.len() > SMALL_BODY => bytes.len() + 3 * count_controls(bytes),
             _ => bytes.len(),
         }
     }

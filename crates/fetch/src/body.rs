@@ -16,8 +16,9 @@ use tokio_util::io::StreamReader;
 use wreq_proto::body::Incoming;
 
 const MAX_ENCODINGS: usize = 3;
-/// How much is read between checks of the limits, and between turns for other calls.
+/// The most that is read between checks of the limits, and between turns for other calls.
 const STEP: usize = 256 * 1024;
+const FIRST_STEP: usize = 16 * 1024;
 /// From this size, a body of unknown length gets its room in one step.
 const LARGE: usize = 4 * STEP;
 /// How much of an inner encoding is decoded between turns. It may decode to nothing, so output is no measure.
@@ -122,19 +123,23 @@ async fn drain(
     limits: &Limits<'_>,
 ) -> Result<(), Failure> {
     loop {
-        let read = (&mut input).take(STEP as u64).read_to_end(output).await.map_err(unreadable)?;
+        // Steps grow with the body, so that one which stalls has been counted nearly in full.
+        let (before, step) = (output.len(), (output.len() / 4).clamp(FIRST_STEP, STEP));
+        let read = (&mut input).take(step as u64).read_to_end(output).await.map_err(unreadable)?;
         if output.len() > limits.max_bytes {
             return Err(Failure::too_large(limits.max_bytes));
         }
         limits.lease.grow_to(output.len())?;
-        if read < STEP {
+        if read < step {
             return Ok(());
         }
         // Each doubling would leave a freed copy in memory for a while. Room that is never written takes none.
         if !has_room && output.len() >= LARGE && output.capacity() - output.len() <= STEP {
             output.reserve_exact((limits.max_bytes - output.len()).min(output.len() * 32) + 2 * STEP);
         }
-        tokio::task::yield_now().await;
+        if output.len() / STEP > before / STEP {
+            tokio::task::yield_now().await;
+        }
     }
 }
 

@@ -44,6 +44,16 @@ fn many_large_bodies_at_once_meet_the_budget() {
 }
 
 #[test]
+fn a_body_that_stalls_early_is_counted() {
+    let head = "HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\nContent-Length: 200000\r\n\r\n";
+    let origin = Origin::always(Response::raw(head.to_owned() + &"x".repeat(100_000)).then_stall());
+    let server = crate::fetchgate().allow(&origin).serve();
+    let call = json!({"url": origin.url("/"), "timeout_ms": 120_000});
+    let _waiting = server.begin_post("/v1/tools/foura_single", &server.key, &call);
+    eventually("most of it is counted", || gauge(&server, "body_memory_bytes") >= 80_000);
+}
+
+#[test]
 fn an_idle_process_gives_back_the_memory_of_its_last_call() {
     let bomb = Response::text(gzip(&vec![b'x'; 41 << 20])).header("Content-Encoding", "gzip");
     let origin = Origin::numbered([Response::text("small"), bomb]);
