@@ -1,7 +1,8 @@
 //! The page inside a reply, in each form that the API gives it.
 
 use std::collections::HashMap;
-use std::fmt;
+use std::sync::LazyLock;
+use std::{array, fmt};
 
 use base64::prelude::*;
 use contract::Tool;
@@ -45,20 +46,32 @@ pub fn lift_buffer(json: &[u8]) -> Option<(Vec<u8>, Vec<u8>)> {
     Some((rest, bytes))
 }
 
-/// Bytes written as `1,22,255`. Their lengths cannot be predicted, so the loop has no branch.
-fn numbers(list: &[u8]) -> Option<Vec<u8>> {
-    let mut bytes = vec![0; memchr::memchr_iter(b',', list).count() + 1];
-    let (mut place, mut value, mut after_comma, mut is_wrong) = (0, 0_u32, true, false);
-    for &letter in list {
-        let (digit, is_comma) = (letter.wrapping_sub(b'0'), letter == b',');
-        place += usize::from(is_comma);
-        is_wrong |= (value == 0) & !after_comma & !is_comma;
-        value = value.wrapping_mul(10).wrapping_add(digit.into()) & u32::from(is_comma).wrapping_sub(1);
-        is_wrong |= (value > 255) | (is_comma & after_comma) | (!is_comma & (digit > 9));
-        bytes[place] = value as u8;
-        after_comma = is_comma;
+/// Bytes written as `1,22,255`. Their lengths cannot be predicted, so each is guessed without a branch, and
+/// then compared with its spelling.
+fn numbers(mut list: &[u8]) -> Option<Vec<u8>> {
+    static SPELLINGS: LazyLock<[u32; 256]> =
+        LazyLock::new(|| array::from_fn(|byte| first_letters(byte.to_string().as_bytes())));
+    let (spellings, mut bytes) =
+        (&*SPELLINGS, Vec::with_capacity(memchr::memchr_iter(b',', list).count() + 1));
+    loop {
+        let letters = first_letters(list);
+        // A digit has the bit 0x10, and a comma does not.
+        let digits = ((!letters & 0x0010_1000) | 0x1000_0000).trailing_zeros() / 8;
+        let [_, hundreds, tens, ones] = ((letters << (32 - 8 * digits)) & 0x0f0f_0f00).to_le_bytes();
+        let byte = hundreds.wrapping_mul(100).wrapping_add(10 * tens + ones);
+        if (letters ^ spellings[usize::from(byte)]) << (24 - 8 * digits) != 0 {
+            return None;
+        }
+        bytes.push(byte);
+        let Some(rest) = list.get(digits as usize + 1..) else { return Some(bytes) };
+        list = rest;
     }
-    (!is_wrong && !after_comma).then_some(bytes)
+}
+
+/// Four of them, filled up with commas.
+fn first_letters(list: &[u8]) -> u32 {
+    let filled = || array::from_fn(|at| list.get(at).copied().unwrap_or(b','));
+    u32::from_le_bytes(list.first_chunk().copied().unwrap_or_else(filled))
 }
 
 /// A body's bytes, and whether they are the site's own.
@@ -100,6 +113,19 @@ impl Visitor<'_> for Unescaped {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_short_list_is_read_as_a_parser_reads_it() {
+        const LETTERS: &[u8] = b",01256:A";
+        for length in 1..=6 {
+            for choice in 0..LETTERS.len().pow(length) {
+                let letter = |place| LETTERS[choice / LETTERS.len().pow(place) % LETTERS.len()];
+                let list = Vec::from_iter((0..length).map(letter));
+                let parsed = serde_json::from_slice(&[b"[", &list[..], b"]"].concat()).ok();
+                assert_eq!(numbers(&list), parsed, "{}", list.escape_ascii());
+            }
+        }
+    }
 
     #[test]
     fn a_buffer_is_lifted_only_if_a_parser_would_read_the_same() {
