@@ -13,6 +13,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use threads::cores;
 use tokio::runtime::{Builder, Runtime};
 use tracing::level_filters::LevelFilter;
 
@@ -59,7 +60,7 @@ pub fn run(Cli { command, settings }: Cli) -> anyhow::Result<ExitCode> {
 /// Handing calls from core to core costs a quarter of their CPU, so network I/O gets few threads: one for
 /// a single caller, and half the cores for a server. Conversion, the store and the browser use the rest.
 fn runtime(threads: Option<usize>) -> io::Result<Runtime> {
-    match threads.unwrap_or_else(|| threads::cores() / 2) {
+    match threads.unwrap_or_else(|| cores() / 2) {
         threads @ 2.. => Builder::new_multi_thread().worker_threads(threads).enable_all().build(),
         _ => Builder::new_current_thread().enable_all().build(),
     }
