@@ -6,6 +6,7 @@ mod commands;
 mod doors;
 mod logging;
 mod mcp;
+mod pipes;
 mod settings;
 mod termination;
 

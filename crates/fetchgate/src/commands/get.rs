@@ -10,13 +10,12 @@ use serde_json::{Value, json};
 use signal_hook::low_level::emulate_default_handler;
 
 use super::output;
+use crate::pipes;
 use crate::settings::Settings;
 use crate::termination::Termination;
 
 /// `EX_TEMPFAIL` of sysexits.h.
 const TRY_AGAIN: u8 = 75;
-#[cfg(target_os = "linux")]
-const PIPE_BYTES: usize = 1 << 20;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -83,10 +82,8 @@ fn print(reply: &Reply, as_json: bool, out: &mut StdoutLock) -> io::Result<()> {
         eprintln!("fetchgate: {failure} {}{advice}", failure.hint);
     }
 
-    // A pipe's usual 64 KB would make this process and its reader take many turns. It is only an offer.
-    #[cfg(target_os = "linux")]
-    if reply.content.as_bytes().len() > PIPE_BYTES {
-        let _ = rustix::pipe::fcntl_setpipe_size(&*out, PIPE_BYTES);
+    if reply.content.as_bytes().len() > pipes::OUTPUT_BUFFER {
+        pipes::widen(&*out);
     }
     if as_json {
         let mut rope = Rope::default();

@@ -11,11 +11,10 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::UnixStream;
 use tokio::net::unix::pipe;
 
+use crate::pipes::{self, OUTPUT_BUFFER};
+
 pub type Input = Box<dyn AsyncRead + Unpin + Send>;
 pub type Output = Box<dyn AsyncWrite + Unpin + Send>;
-
-/// Room for a usual reply, so that it goes out in one write.
-const OUTPUT_BUFFER: usize = 1 << 20;
 
 /// Puts back the blocking mode, which is shared with whoever uses the streams next.
 pub struct Restore(OFlags, OFlags);
@@ -36,8 +35,7 @@ pub fn open() -> io::Result<(Input, Output, Restore)> {
     // The larger buffers are only an offer; the system may have a lower limit.
     let output: Output = match copy_of(io::stdout())? {
         (FileType::Fifo, fd) => {
-            #[cfg(target_os = "linux")]
-            let _ = rustix::pipe::fcntl_setpipe_size(&fd, OUTPUT_BUFFER);
+            pipes::widen(&fd);
             Box::new(pipe::Sender::from_owned_fd(fd)?)
         }
         (FileType::Socket, fd) => {
