@@ -42,8 +42,10 @@ pub fn lift_buffer(json: &[u8]) -> Option<(Vec<u8>, Vec<u8>)> {
     let members: Members = serde_json::from_slice(&rest).ok()?;
     let is_the_body = members.get("data")?.get() == r#"{"type":"Buffer","data":[]}"#
         && memmem::find_iter(&rest, OPENING).count() == 1;
-    let bytes = numbers(&json[start..end]).filter(|_| is_the_body)?;
-    Some((rest, bytes))
+    if !is_the_body {
+        return None;
+    }
+    Some((rest, numbers(&json[start..end])?))
 }
 
 /// Bytes written as `1,22,255`. Their lengths cannot be predicted, so each is guessed without a branch, and
