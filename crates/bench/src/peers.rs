@@ -11,7 +11,7 @@ use crate::lab::{Lab, PLAIN, Page, SECURE};
 use crate::process::Process;
 
 /// FourA's server refuses loopback targets. scripts/bench/run puts this address on the namespace's `lo`.
-pub const PUBLIC_LOOKING: &str = "http://11.0.0.1";
+const PUBLIC_LOOKING: &str = "http://11.0.0.1";
 const TEXT: &[&str] = &["/content/0/text"];
 
 pub async fn fastcrw(lab: &Lab) -> Result<Contender> {
@@ -80,9 +80,13 @@ pub async fn foura(lab: &Lab, page: &Page) -> Result<Contender> {
     http::until_listening(port).await?;
     let door = Door::Mcp(vec![Http::new(port, "pk_live_bench")]);
     let foura = Contender { name: "FourA", door, processes: vec![process.into()] };
-    let job = [Job::raw(&page.url(PUBLIC_LOOKING), &page.html)];
+    let job = [foura_raw(page)];
     crate::measure::run((&foura, &job), 8, |calls| calls * page.html.len() < WARM_UP_BYTES).await?;
     Ok(foura)
+}
+
+pub fn foura_raw(page: &Page) -> Job {
+    Job::raw(&page.url(PUBLIC_LOOKING), &page.html)
 }
 
 pub async fn playwright(lab: &Lab) -> Result<Contender> {

@@ -3,10 +3,9 @@
 use anyhow::Result;
 
 use super::{describe, loads};
-use crate::contender::Job;
 use crate::lab::{Lab, PLAIN};
 use crate::measure::compare;
-use crate::peers::{self, PUBLIC_LOOKING};
+use crate::peers;
 use crate::product::Fetchgate;
 use crate::report::{ratio, row, table, time};
 
@@ -16,8 +15,7 @@ pub async fn run(lab: &Lab) -> Result<()> {
         let page = same_page[0].0;
         let forwarding = Fetchgate::new(lab).with("FOURA_API_BASE", peers::api_for(page) + "-bytes");
         let fetchgate = forwarding.with("FOURA_API_KEY", "pk_live_bench").metered_mcp().await?;
-        let (foura, job) =
-            (peers::foura(lab, page).await?, [Job::raw(&page.url(PUBLIC_LOOKING), &page.html)]);
+        let (foura, job) = (peers::foura(lab, page).await?, [peers::foura_raw(page)]);
         for &load in same_page.iter().filter(|(_, origin, at_once)| *origin == PLAIN && *at_once <= 32) {
             let [ours, theirs] = compare([(&fetchgate, &job), (&foura, &job)], load.2).await?;
             let costs = [time(ours.cpu), time(theirs.cpu), ratio(theirs.cpu / ours.cpu)];

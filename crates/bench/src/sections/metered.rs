@@ -6,7 +6,7 @@ use super::{describe, loads};
 use crate::contender::Job;
 use crate::lab::{Lab, PLAIN};
 use crate::measure::compare;
-use crate::peers::{self, PUBLIC_LOOKING};
+use crate::peers;
 use crate::product::Fetchgate;
 use crate::report::{ratio, row, table, time};
 
@@ -16,8 +16,7 @@ pub async fn run(lab: &Lab) -> Result<()> {
     table("Metered call on /mcp", &columns);
     for same_page in loads(lab).chunk_by(|one, other| one.0.path == other.0.path) {
         let page = same_page[0].0;
-        let (foura, foura_job) =
-            (peers::foura(lab, page).await?, [Job::raw(&page.url(PUBLIC_LOOKING), &page.html)]);
+        let (foura, foura_job) = (peers::foura(lab, page).await?, [peers::foura_raw(page)]);
         for &load @ (_, origin, at_once) in same_page {
             let jobs = ([Job::raw(&page.url(origin), &page.html)], [peers::nginx_raw(origin, page)]);
             let (own, floor) = ((&fetchgate, &jobs.0[..]), (&nginx, &jobs.1[..]));
